@@ -1,0 +1,8 @@
+defaults:
+  - launch
+  - _self_
+  - override split: null
+
+logger: null
+wandb: null
+hardware: null

@@ -1,0 +1,10 @@
+defaults:
+  - launch
+  - trainer: default
+  - _self_
+  - override data: folder
+  - override split: calibration
+
+run: null
+threshold: bpcer:0.05  # live images alone are enough for this one
+test: true

@@ -1,0 +1,3 @@
+_target_: sklearn.tree.DecisionTreeClassifier
+max_depth: null
+random_state: ${seed}

@@ -1,0 +1,3 @@
+_target_: sklearn.linear_model.LogisticRegression
+C: 1.0
+max_iter: 2000

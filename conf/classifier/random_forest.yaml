@@ -1,0 +1,4 @@
+_target_: sklearn.ensemble.RandomForestClassifier
+n_estimators: 300
+n_jobs: -1
+random_state: ${seed}

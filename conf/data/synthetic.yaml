@@ -1,0 +1,15 @@
+# Generated prints, for smoke tests. Their figures say nothing about real fingers.
+defaults:
+  - common/images@_here_
+  - _self_
+
+_target_: fld.data.synthetic.cached_prints
+sensor: Alpha
+sensors:
+  Alpha: {}
+  Beta: {}
+ids_restart: false
+seed: 0
+train_subjects: 14
+test_subjects: 6
+size: [192, 160]

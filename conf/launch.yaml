@@ -1,0 +1,31 @@
+# What every experiment command shares.
+defaults:
+  - _self_
+  - data: synthetic
+  - split: official
+  - launcher: null
+  - sweep: null
+
+out: runs/${now:%Y-%m-%d_%H-%M-%S_%f}  # naming a folder again continues it
+allow_code_change: false  # continue `out` although fld's source has changed
+skip_unreadable: false  # skipped validation and test images count as failed
+logger: wandb  # or csv
+wandb:
+  project: fld
+  entity: null
+cache:
+  gigabytes: 20  # 0 turns the cache off
+  features: true  # reuse a frozen backbone's features
+hardware:  # auto picks from the machine and the model; config.yaml records the choice
+  channels_last: auto
+  fused_optimizer: auto
+  workers: auto
+  threads: auto
+
+hydra:
+  output_subdir: null
+  sweep:
+    subdir: ""
+  help:
+    header: "usage: python -m fld.${hydra.job.name} [-m] [--config-dir DIR] [--cfg job] KEY=VALUE[,VALUE...] ...\n"
+    footer: "With -m, every combination of comma-separated values is one job."

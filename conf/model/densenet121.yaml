@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - timm
+  - _self_
+
+model:
+  name: densenet121.ra_in1k

@@ -1,0 +1,1 @@
+_target_: fld.models.pooling.AveragePool

@@ -1,0 +1,3 @@
+# For fld.calibrate: every image outside the test set is validation.
+_target_: fld.data.splits.calibration
+keeps_test_set: true

@@ -1,0 +1,10 @@
+# Arguments of Lightning's Trainer. Add others with +trainer.NAME=VALUE.
+accelerator: auto
+devices: 1
+strategy: auto
+precision: auto  # mixed where that is faster; final scores are always float32
+deterministic: false
+enable_progress_bar: true
+gradient_clip_val: null
+limit_train_batches: null
+limit_val_batches: null

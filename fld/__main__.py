@@ -1,0 +1,33 @@
+"""`fld COMMAND` is `python -m fld.COMMAND`."""
+
+import sys
+from importlib import import_module
+
+COMMANDS = {
+    "train": "train a model, or sweep settings with -m",
+    "probe": "fit classical classifiers on fixed features",
+    "evaluate": "score data with a trained run",
+    "calibrate": "refit a run's threshold on new images, into a new run",
+    "audit": "look for copies, leaks and shortcuts in a data set",
+    "measure": "compute error rates from score files",
+    "report": "build one HTML report over launches",
+    "explain": "draw what a run looks at in its worst errors",
+    "export": "write a run as one ONNX file",
+    "predict": "score images with a run or an ONNX file",
+    "synthesize": "write synthetic prints in a real data set's layout",
+}
+
+
+def main() -> None:
+    name = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if name in COMMANDS:
+        import_module(f"fld.{name}").main(sys.argv[2:])
+        return
+    usage = "usage: fld COMMAND [--help]\n\n" + "\n".join(f"  {name:<11} {text}" for name, text in COMMANDS.items())
+    if name not in ("-h", "--help"):
+        sys.exit(f"error: no command '{name}'\n{usage}")
+    print(usage)
+
+
+if __name__ == "__main__":
+    main()

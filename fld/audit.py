@@ -1,0 +1,64 @@
+"""Count a data set's images, and look for unreadable files, copies, shared subjects and shortcuts."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from fld.errors import InputError, short_errors
+from fld.launch.request import Request
+
+_DETAILS_SHOWN = 10
+
+
+def main(argv: list[str]) -> None:
+    with short_errors():
+        request = Request("audit", argv)
+        if not request.show_information():
+            job, *more = request.jobs()
+            if more:
+                raise InputError("an audit covers every sensor of one data set, so it takes no sweep")
+            _audit(job.values)
+
+
+def _audit(settings: dict[str, Any]) -> None:
+    import pandas as pd
+    from tabulate import tabulate
+
+    from fld.data.cache import ArrayCache
+    from fld.data.samples import COLUMNS, any_synthetic
+    from fld.data.selection import Selector
+    from fld.files import write_csv
+    from fld.launch.checks import check_settings
+
+    data, out = settings["data"], Path(str(settings["out"])).expanduser()
+    check_settings({"data": data, "cache": settings["cache"]})
+    if (out / "config.yaml").exists():
+        raise InputError(f"{out} is a run folder, whose samples.csv the audit would replace: choose another out")
+    selector = Selector(ArrayCache(settings["cache"]["gigabytes"]))
+    samples = selector.scan(data)
+    if data["sensor"] not in (None, "each"):
+        samples = samples[samples.sensor.isin(selector.sensors(data))]
+    write_csv(out / "samples.csv", samples[COLUMNS])
+
+    kinds = samples.assign(label=samples.is_bonafide.map({True: "live", False: "spoof"}), material=samples.attack_type)
+    counts = kinds.groupby(["sensor", "split", "label", "material"]).subject.agg(
+        images="size", subjects=lambda ids: ids[ids != ""].nunique()
+    )
+    print(tabulate(counts.reset_index(), "keys", showindex=False))
+    print(f"\n{len(samples)} {'synthetic ' * any_synthetic(samples.path)}images\n", flush=True)
+
+    from fld.auditing.findings import audit
+
+    findings = audit(selector.store.inspect(samples), selector.store, data["ids_restart"])
+    for finding in findings:
+        hidden = len(finding.details) - _DETAILS_SHOWN
+        lines = finding.details[:_DETAILS_SHOWN] + [f"and {hidden} more"] * (hidden > 0)
+        print(f"{finding.severity}: {finding.text}", *lines, sep="\n  ")
+    rows = [(finding.severity, finding.text, detail) for finding in findings for detail in finding.details or [""]]
+    write_csv(out / "findings.csv", pd.DataFrame(rows, columns=["severity", "finding", "detail"]))
+    print(f"{'' if findings else 'No findings.'}\nWrote samples.csv and findings.csv to {out}")
+    selector.store.cache.prune()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Checks on a data set, before anything is trained on it."""

@@ -1,0 +1,42 @@
+"""Augmentation. This is the only module that touches albumentations."""
+
+from collections.abc import Sequence
+
+import albumentations as A
+import cv2
+import numpy as np
+
+cv2.setNumThreads(0)  # its pool would compete with torch's
+
+
+class Augmentation:
+    def __init__(self, *transforms: A.BasicTransform) -> None:
+        self.pipeline = A.Compose(list(transforms), strict=True)
+
+    def __call__(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        # Seeded per image: otherwise all loader workers draw the same values, in every epoch.
+        self.pipeline.set_random_seed(int(random.integers(2**31)))
+        return np.ascontiguousarray(self.pipeline(image=pixels)["image"])
+
+
+class RotateAndScale(Augmentation):
+    """The dual-attention paper's augmentation. Uncovered corners take the sensor's background."""
+
+    def __init__(self, degrees: float, scale: Sequence[float]) -> None:
+        self.affine = A.Affine(rotate=(-degrees, degrees), scale=tuple(scale), keep_ratio=True, p=1)
+        super().__init__(self.affine)
+
+    def __call__(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        self.affine.fill = float(np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])))
+        return super().__call__(pixels, random)
+
+
+class TurnAndShade(Augmentation):
+    """Flips, quarter turns and grey-level changes, none of which blurs the skin's texture."""
+
+    def __init__(self, gamma: Sequence[int], contrast: float, brightness: float) -> None:
+        super().__init__(
+            A.D4(p=1),
+            A.RandomGamma(gamma_limit=tuple(gamma), p=1),
+            A.RandomBrightnessContrast(brightness_limit=brightness, contrast_limit=contrast, p=1),
+        )

@@ -1,0 +1,73 @@
+"""A private, bounded store of arrays on disk, keyed by content."""
+
+import os
+import time
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+
+from fld.files import PRIVATE, atomic
+
+_STALE_SCRATCH_SECONDS = 3600
+
+
+def cache_folder() -> Path:
+    """fld's own subfolder, so that pruning never touches anything else that FLD_CACHE holds."""
+    folder = Path(os.environ.get("FLD_CACHE") or user_cache_path("fld")).expanduser().absolute()
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    (folder / "store-1").mkdir(0o700, exist_ok=True)
+    return folder / "store-1"
+
+
+class ArrayCache:
+    """Entries appear atomically and carry a checksum, so parallel jobs and crashes need no locks."""
+
+    def __init__(self, gigabytes: float) -> None:
+        self.limit = gigabytes * 2**30
+        self.folder = cache_folder()
+        self._written_since_pruning = 0
+
+    def get(self, key: str) -> np.ndarray | None:
+        if not self.limit:
+            return None
+        path = self.folder / f"{key}.npz"
+        try:
+            with zipfile.ZipFile(path) as archive:
+                array = np.lib.format.read_array(archive.open(f"{key}.npy"))
+            os.utime(path)
+        except Exception:  # missing, or damaged in any way: the caller computes it again
+            return None
+        return array
+
+    def put(self, key: str, array: np.ndarray) -> None:
+        if not self.limit:
+            return
+        # A full disk only costs the speed-up.
+        with suppress(OSError), atomic(self.folder / f"{key}.npz", PRIVATE) as scratch, scratch.open("wb") as file:
+            np.savez(file, allow_pickle=False, **{key: array})
+        self._written_since_pruning += array.nbytes
+        if self._written_since_pruning > self.limit / 10:
+            self.prune()
+
+    def get_or_compute(self, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        if (array := self.get(key)) is None:
+            self.put(key, array := compute())
+        return array
+
+    def prune(self) -> None:
+        """Drop the least recently used entries above the limit, and what killed writers left behind."""
+        self._written_since_pruning = 0
+        entries = []
+        for entry in os.scandir(self.folder) if self.limit else ():
+            with suppress(FileNotFoundError):
+                if entry.is_file():
+                    entries.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
+        kept = 0
+        for used, size, path in sorted(entries, reverse=True):
+            kept += size
+            if time.time() - used > _STALE_SCRATCH_SECONDS if path.endswith(".tmp") else kept > self.limit:
+                Path(path).unlink(missing_ok=True)

@@ -1,0 +1,80 @@
+"""The sample table: one row per image, which every later stage narrows or extends.
+
+path, sensor   text
+subject        text; empty where unknown
+split          train, val or test; empty where the data does not say
+is_bonafide    True for a live finger
+attack_type    the spoof's material; empty for a live finger
+"""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from hydra.utils import get_method
+
+from fld.data.names import material_name, one_spelling, spelling_key
+from fld.errors import InputError, listing
+
+COLUMNS = ["path", "sensor", "subject", "split", "is_bonafide", "attack_type"]
+MAX_IMAGES = 1_000_000
+USUAL_DPI = 500
+SYNTHETIC_MARKER = "SYNTHETIC.txt"
+Sensors = Mapping[str, Mapping[str, Any]]
+
+# These keys describe the images to later stages; the rest of a data config is the reader's arguments.
+_NOT_FOR_THE_READER = {"_target_", "name", "dpi", "ids_restart", "sensor"}
+
+
+def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
+    """Every image of a data config, of all its sensors, with each one's `dpi` (NaN where unknown)."""
+    arguments = {key: value for key, value in data.items() if key not in _NOT_FOR_THE_READER}
+    sensors = dict(data.get("sensors") or {})
+    # A sensor that the user names is recognised as a folder even if the config does not list it.
+    spellings = sensor_spellings(sensors)
+    sensors |= {name: {} for name in as_names(data.get("sensor")) if spelling_key(name) not in spellings}
+    sensors.pop("all", None)
+    sensors.pop("each", None)
+    samples = get_method(data["_target_"])(**arguments | {"sensors": sensors})[COLUMNS].reset_index(drop=True)
+
+    materials = samples.attack_type.map({name: material_name(name) for name in samples.attack_type.unique()})
+    samples["attack_type"] = materials.map(one_spelling(materials.unique())).where(~samples.is_bonafide, "")
+    samples["sensor"] = samples.sensor.map(one_spelling(samples.sensor.unique()))
+    listed_dpi = samples.sensor.map(lambda name: sensors.get(name, {}).get("dpi"))
+    return samples.assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})
+
+
+def as_names(setting: Any) -> list[str]:
+    """A setting that takes nothing, one name or a list of them."""
+    if setting is None:
+        return []
+    return [str(name) for name in (setting if isinstance(setting, list) else [setting])]
+
+
+def sensor_spellings(sensors: Sensors) -> dict[str, str]:
+    return {spelling_key(alias): name for name, sensor in sensors.items() for alias in [name, *sensor.get("also", [])]}
+
+
+def all_sensors(samples: pd.DataFrame, sensors: Sensors) -> list[str]:
+    found = sorted(samples.sensor.unique())
+    return [name for name in found if not sensors.get(name, {}).get("only_by_name")] or found
+
+
+def find_sensors(samples: pd.DataFrame, wanted: Sequence[str], sensors: Sensors) -> list[str]:
+    """The sensors that the user means by `wanted`, however they are spelt."""
+    if list(wanted) == ["all"]:
+        return all_sensors(samples, sensors)
+    found = sorted(samples.sensor.unique())
+    spellings = sensor_spellings(sensors) | {spelling_key(name): name for name in found}
+    for name in wanted:
+        if spellings.get(spelling_key(name)) not in found:
+            raise InputError(f"no sensor '{name}' in the data; found {listing(found)}")
+    return [spellings[spelling_key(name)] for name in wanted]
+
+
+def any_synthetic(paths: pd.Series) -> bool:
+    """Whether any image lies in a tree that the generator wrote, however that tree was reached."""
+    folders = {Path(folder) for folder in {path.rpartition("/")[0] for path in paths.tolist()}}
+    ancestors = folders.union(*(folder.parents for folder in folders))
+    return any((folder / SYNTHETIC_MARKER).exists() for folder in ancestors)

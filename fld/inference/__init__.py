@@ -1,0 +1,1 @@
+"""Trained models: loading, scoring, explaining and exporting them."""

@@ -1,0 +1,94 @@
+"""model.ckpt: a trained network with all that is needed to score an image."""
+
+import io
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+from hydra.utils import get_class, instantiate
+
+from fld.console import say
+from fld.errors import InputError, first_cause
+from fld.files import atomic
+from fld.models.network import Network
+from fld.runs.formats import FORMAT, check_format
+
+
+def save_atomically(content: dict[str, Any], path: Path) -> None:
+    buffer = io.BytesIO()
+    torch.save(content, buffer)  # straight to a file, torch reports a full disk as an internal error
+    with atomic(path) as scratch:
+        scratch.write_bytes(buffer.getbuffer())
+
+
+def build_network(architecture: Mapping[str, Any], pretrained: bool | None = None) -> Network:
+    """`pretrained=False` is for weights that are about to be replaced, and needs no download."""
+    override = {"pretrained": pretrained} if pretrained is not None and "pretrained" in architecture else {}
+    return instantiate({**architecture, **override}, _convert_="all")
+
+
+@dataclass
+class TrainedModel:
+    network: Network
+    architecture: dict[str, Any]
+    dpi: float
+    threshold: float
+    materials: list[str]
+    training_images: list[str]  # digests of their pixels
+    is_synthetic: bool
+
+    def save(self, path: Path) -> None:
+        content = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "network"}
+        weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
+        save_atomically({"format": FORMAT, "state_dict": weights, **content}, path)
+
+    @classmethod
+    def load(cls, path: Path) -> "TrainedModel":
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                content = torch.load(path, "cpu", weights_only=True)
+            check_format(content.pop("format", None), path)
+            _check_targets(content["architecture"], path)
+            network = build_network(content["architecture"], pretrained=False)
+            network.load_state_dict(content.pop("state_dict"))
+            return cls(network.eval(), **content)
+        except Exception as error:  # torch raises many kinds on a damaged file
+            if isinstance(first_cause(error), InputError | PermissionError):
+                raise first_cause(error) from None
+            raise InputError(f"{path} is damaged, or is not a model.ckpt written by fld") from None
+
+    def seen_in_training(self, samples: pd.DataFrame) -> int:
+        return int(samples.pixel_digest[samples.split != "train"].isin(self.training_images).sum())
+
+    def marks_on(self, samples: pd.DataFrame) -> list[str]:
+        """The caveats that this model adds to a result on `samples`."""
+        marks = ["synthetic"] if self.is_synthetic else []
+        if seen := self.seen_in_training(samples):
+            say(f"Note: {seen} of the images to be scored were in that run's training set")
+            marks.append("training images scored")
+        return marks
+
+
+def _check_targets(node: Any, path: Path) -> None:
+    """An architecture names classes to call, so a file may only name networks from trusted modules."""
+    if isinstance(node, str) and "${" in node:
+        raise ValueError(node)
+    if isinstance(node, Mapping) and "_target_" in node:
+        trusted = tuple(
+            f"{name}." for name in ["fld.models", *os.environ.get("FLD_TRUSTED_MODULES", "").split(",")] if name
+        )
+        module = node["_target_"].rpartition(".")[0]
+        if not node["_target_"].startswith(trusted):
+            raise InputError(
+                f"{path} would run code from '{module}'; if that code is yours, set FLD_TRUSTED_MODULES={module}"
+            )
+        kind = get_class(node["_target_"])
+        if not issubclass(kind, torch.nn.Module) or not f"{kind.__module__}.".startswith(trusted):
+            raise ValueError(kind)
+    for child in node.values() if isinstance(node, Mapping) else node if isinstance(node, list | tuple) else ():
+        _check_targets(child, path)

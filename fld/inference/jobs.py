@@ -1,0 +1,38 @@
+"""The jobs of fld.evaluate and fld.calibrate: a trained model meets new samples."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from fld.data.cache import ArrayCache
+from fld.data.inputs import Images
+from fld.inference.checkpoint import TrainedModel
+from fld.inference.scoring import score_samples, usable_samples
+from fld.runs.folder import RunFolder
+from fld.runs.outcome import Outcome
+from fld.training.hardware import set_up
+from fld.training.share import Share
+from fld.training.tracking import Tracker
+
+
+def evaluate(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
+    return _score(run, share, TrainedModel.load(Path(run.config["run"])))
+
+
+def calibrate(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
+    model = TrainedModel.load(Path(run.config["run"]))
+    outcome = _score(run, share, model)
+    dpi = float(outcome.scores.dpi.fillna(model.dpi).mode()[0])
+    replace(model, threshold=outcome.threshold, dpi=dpi).save(run.path / "model.ckpt")
+    return outcome
+
+
+def _score(run: RunFolder, share: Share, model: TrainedModel) -> Outcome:
+    config, samples = run.config, run.samples()
+    samples = samples[samples.split != "train"].reset_index(drop=True)
+    set_up(run, share).place(model.network)
+    images = Images(samples, ArrayCache(config["cache"]["gigabytes"]), model.network, model.dpi)
+    scores = score_samples(model.network, images, samples, usable_samples(samples, images).index)
+    threshold = model.threshold if config["threshold"] is None else config["threshold"]
+    outcome = Outcome.fitted(scores, threshold, model.materials)
+    outcome.facts |= {"marks": model.marks_on(samples), "images_seen_in_training": model.seen_in_training(samples)}
+    return outcome

@@ -1,0 +1,13 @@
+"""Fit classical classifiers on fixed features."""
+
+import sys
+
+from fld.launch.main import launch
+
+
+def main(argv: list[str]) -> None:
+    launch("probe", "fld.probing.job.probe", argv)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

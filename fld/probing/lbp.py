@@ -1,0 +1,24 @@
+"""Local binary patterns: the field's classical texture features."""
+
+import numpy as np
+import skimage
+from skimage.feature import local_binary_pattern
+
+from fld.data.inputs import Images
+from fld.files import source_digest
+
+NEIGHBOURS_AND_RADII = ((8, 1), (16, 2), (24, 3))
+
+
+def lbp_histograms(pixels: np.ndarray) -> np.ndarray:
+    """Rotation-invariant uniform patterns at three scales, at the sensor's resolution: 54 values."""
+    histograms = []
+    for neighbours, radius in NEIGHBOURS_AND_RADII:
+        codes = local_binary_pattern(pixels, neighbours, radius, "uniform").astype(int).ravel()
+        histograms.append(np.bincount(codes, minlength=neighbours + 2) / codes.size)
+    return np.concatenate(histograms)
+
+
+def cached_lbp(images: Images, row: int) -> np.ndarray:
+    key = images.key(row, [source_digest("probing/lbp.py"), skimage.__version__])
+    return images.cache.get_or_compute(key, lambda: lbp_histograms(images.pixels(row)))

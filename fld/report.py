@@ -1,0 +1,35 @@
+"""Build one HTML report over launches, with its table as Markdown and LaTeX beside it."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from fld.errors import InputError, short_errors
+
+
+def main(argv: list[str]) -> None:
+    parser = argparse.ArgumentParser("fld report", description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path, help="launches, single runs, or a folder of launches")
+    parser.add_argument("--output", "-o", type=Path, help="default: report.html in the folder, or here for several")
+    arguments = parser.parse_intermixed_args(argv)
+    with short_errors():
+        from fld.reporting.page import write_report
+        from fld.runs.folder import RunFolder
+
+        runs = {}
+        for folder in arguments.folders:
+            if not (found := RunFolder.all_in(folder)):
+                raise InputError(f"{folder} holds no runs")
+            for run in found:
+                # One job repeated in two launches is not two seeds.
+                if run.status == "finished" or run.identity not in runs:
+                    runs[run.identity] = run
+        output = arguments.output or (arguments.folders[0] if len(arguments.folders) == 1 else Path()) / "report.html"
+        if output.suffix != ".html":
+            raise InputError(f"--output must end in .html, not {output.name}")
+        write_report(list(runs.values()), output)
+        print(f"Wrote {output}, and its table as {output.stem}.md and {output.stem}.tex")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

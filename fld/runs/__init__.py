@@ -1,0 +1,1 @@
+"""Run folders and the table of a launch."""

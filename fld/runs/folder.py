@@ -1,0 +1,101 @@
+"""One job's folder. The launch writes its settings and samples; whoever runs the job adds the rest."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from fld.data.samples import COLUMNS
+from fld.errors import InputError
+from fld.files import unguard_column, write_csv, write_text
+from fld.runs.formats import check_format
+
+IMAGE_COLUMNS = ["file_digest", "pixel_digest", "dpi"]
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+@dataclass
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def all_in(cls, folder: Path) -> list["RunFolder"]:
+        """The jobs at or below a folder, in the order in which they were planned."""
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder")
+        configs = [file for pattern in ("", "*/", "*/*/") for file in folder.glob(f"{pattern}config.yaml")]
+        runs = [run for file in configs if "job" in (run := cls(file.parent)).config]
+        return sorted(runs, key=lambda run: run.config["job"]["planned"])
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """The resolved settings, with facts about the job under `job` and about the machine under `environment`."""
+        try:
+            return dict(yaml.load((self.path / "config.yaml").read_bytes(), _LOADER))
+        except (yaml.YAMLError, TypeError, ValueError):
+            raise InputError(f"{self.path / 'config.yaml'} is damaged") from None
+
+    def write_config(self, config: Mapping[str, Any]) -> None:
+        write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
+        self.config = dict(config)
+
+    def write_samples(self, samples: pd.DataFrame) -> None:
+        write_csv(self.path / "images.csv", samples[IMAGE_COLUMNS])
+        write_csv(self.path / "samples.csv", samples[COLUMNS])
+
+    def samples(self) -> pd.DataFrame:
+        return self._read("samples.csv").join(self._read("images.csv"))
+
+    def scores(self) -> pd.DataFrame:
+        return self._read("scores.csv")
+
+    def history(self) -> pd.DataFrame:
+        file = self.path / "history.csv"
+        return pd.read_csv(file) if file.exists() else pd.DataFrame()
+
+    @property
+    def identity(self) -> str:
+        """Equal for jobs with the same settings and data."""
+        return self.config["job"]["hash"]
+
+    @property
+    def status(self) -> str:
+        return "finished" if (self.path / "metrics.json").exists() else "failed" if self.error else "unfinished"
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        file = self.path / "metrics.json"
+        try:
+            metrics = json.loads(file.read_bytes())
+        except ValueError:
+            raise InputError(f"{file} is damaged") from None
+        check_format(metrics.get("format"), file)
+        return metrics
+
+    @property
+    def error(self) -> str:
+        file = self.path / "error.txt"
+        return file.read_text(encoding="utf-8", errors="replace") if file.exists() else ""
+
+    def write_error(self, text: str) -> None:
+        write_text(self.path / "error.txt", text)
+
+    def _read(self, name: str) -> pd.DataFrame:
+        numbers = {"score": float, "dpi": float}
+        try:
+            table = pd.read_csv(
+                self.path / name,
+                dtype=dict.fromkeys([*COLUMNS, *IMAGE_COLUMNS], str) | numbers | {"is_bonafide": bool},
+                keep_default_na=False,
+                na_values={column: [""] for column in numbers},
+                float_precision="round_trip",
+                encoding_errors="surrogateescape",
+            )
+        except ValueError:
+            raise InputError(f"{self.path / name} is damaged") from None
+        return table.assign(**{column: unguard_column(table[column]) for column in table.select_dtypes("str")})

@@ -1,0 +1,57 @@
+"""The seam of every job: per-image scores go in, scores.csv and metrics.json come out."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from fld.console import say
+from fld.data.samples import COLUMNS
+from fld.files import write_csv, write_text
+from fld.metrics.summary import by_exposure, by_sensor, summarise
+from fld.metrics.thresholds import Criterion
+from fld.runs.folder import RunFolder
+from fld.runs.formats import FORMAT
+
+
+@dataclass
+class Outcome:
+    scores: pd.DataFrame
+    threshold: float
+    trained_materials: Collection[str]
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def fitted(cls, scores: pd.DataFrame, criterion: object, trained_materials: Collection[str]) -> "Outcome":
+        """With its threshold from the validation rows."""
+        rule, validation = Criterion.parse(criterion), scores[scores.split == "val"]
+        outcome = cls(scores, rule.fit(validation), trained_materials)
+        if caveat := rule.caveat(validation):
+            say(f"Note: {caveat}")
+            outcome.facts["threshold_caveat"] = caveat
+        return outcome
+
+    def metrics(self) -> dict[str, Any]:
+        test = self.scores[self.scores.split == "test"]
+        return {
+            "format": FORMAT,
+            "threshold": self.threshold,
+            "val": summarise(self.scores[self.scores.split == "val"], self.threshold),
+            "test": summarise(test, self.threshold),
+            "test_by_sensor": by_sensor(test, self.threshold),
+            "test_by_exposure": by_exposure(test, self.threshold, self.trained_materials),
+            "trained_materials": sorted(self.trained_materials),
+            **self.facts,
+        }
+
+
+def finish(run: RunFolder, scores: pd.DataFrame, metrics: dict[str, Any]) -> None:
+    write_csv(run.path / "scores.csv", scores[[*COLUMNS, "score"]])
+    write_text(run.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
+    (run.path / "last.ckpt").unlink(missing_ok=True)
+
+
+def materials_in_training(samples: pd.DataFrame) -> list[str]:
+    return sorted(samples.attack_type[(samples.split == "train") & ~samples.is_bonafide].unique())
