@@ -8,7 +8,6 @@ defaults:
 
 features: pooled  # or maps, lbp
 pretrained: true
-image_size: null
 dropout: 0.0
 init: null  # take the features of this trained run, not ImageNet's
 seed: 0

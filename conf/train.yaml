@@ -4,6 +4,7 @@ defaults:
   - trainer: default
   - optimizer: adam
   - pool: stoch
+  - augmentation: rotate
   - model: effb0_se
 
 # The dual-attention paper's recipe. A model's file replaces what its own recipe does differently.
@@ -12,13 +13,8 @@ dropout: 0.3
 epochs: 20
 batch_size: 16
 pretrained: true
-image_size: null  # null is the backbone's own
 freeze: false  # train only what follows the backbone
 augment: true
-augmentation:
-  _target_: fld.data.augment.RotateAndScale
-  degrees: 20
-  scale: [0.9, 1.1]
 patches: null
 schedule: constant  # or one_cycle
 label_smoothing: 0.0

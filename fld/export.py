@@ -24,9 +24,7 @@ def main(argv: list[str]) -> None:
         from fld.inference.onnx_export import export
 
         difference = export(TrainedModel.load(checkpoint), output)
-        print(
-            f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB); its scores are within {difference:.0e} of PyTorch's"
-        )
+        print(f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB), within {difference:.0e} of PyTorch's scores")
 
 
 if __name__ == "__main__":

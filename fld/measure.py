@@ -26,7 +26,7 @@ def main(argv: list[str]) -> None:
     )
     parser.add_argument(
         "--threshold",
-        help="a number, or eer, apcer:TARGET or bpcer:TARGET fitted on the val rows; default: the run's own, or else 0.5",
+        help="a number, or eer, apcer:TARGET or bpcer:TARGET fitted on the val rows; default: a run's own, or 0.5",
     )
     parser.add_argument("--json", action="store_true", help="print the keys of metrics.json's `test`")
     arguments = parser.parse_intermixed_args(argv)

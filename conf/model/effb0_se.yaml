@@ -15,3 +15,4 @@ dropout: 0.4
 epochs: 30
 batch_size: 32
 augment: false
+image_size: null  # null is the backbone's own

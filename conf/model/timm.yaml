@@ -8,3 +8,5 @@ model:
   pool: ${pool}
   dropout: ${dropout}
   pool_stem: false  # use the same kind of pool in a ResNet's stem
+
+image_size: null  # null is the backbone's own

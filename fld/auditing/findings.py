@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from PIL import Image
 
-from fld.auditing.near_copies import signature, similar_pairs
+from fld.auditing.near_copies import is_near_copy, signature, similar_pairs
 from fld.auditing.shortcuts import background, shortcuts
 from fld.console import progress
 from fld.data.groups import has_subjects
@@ -41,7 +41,9 @@ def audit(samples: pd.DataFrame, store: PixelStore, ids_restart: bool | None) ->
         "exact copies", prints, [pair for pair in zip(first_copy, prints.index, strict=True) if pair[0] != pair[1]]
     )
     distinct = prints[first_copy == prints.index]
-    near = similar_pairs(np.array(distinct.signature.tolist()))
+    files = list(zip(distinct.path, distinct.file_digest, strict=True))
+    candidates = progress(similar_pairs(np.array(distinct.signature.tolist())), "Comparing images")
+    near = [(a, b) for a, b in candidates if is_near_copy(store.read(*files[a]), store.read(*files[b]))]
     findings += _copies("near copies", prints, [(distinct.index[a], distinct.index[b]) for a, b in near])
 
     for sensor, of_sensor in distinct.groupby("sensor"):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Batch(NamedTuple):
     inputs: Tensor
     is_spoof: Tensor
+    is_imitation: Tensor  # a spoof made from a live patch
 
 
 class Draw(NamedTuple):
@@ -37,21 +38,22 @@ class Examples(Dataset):
     augmentation: "Augmentation | None" = None
 
     def __getitem__(self, draws: Sequence[Draw]) -> Batch:
-        inputs, is_spoof = zip(*map(self._example, draws), strict=True)
-        return Batch(torch.stack(inputs), torch.tensor(is_spoof))
+        inputs, is_imitation = zip(*map(self._example, draws), strict=True)
+        is_spoof = self.is_spoof[[draw.row for draw in draws]] | np.array(is_imitation)
+        return Batch(torch.stack(inputs), torch.from_numpy(is_spoof), torch.tensor(is_imitation))
 
     def _example(self, draw: Draw) -> tuple[Tensor, bool]:
-        images, is_spoof = self.source, bool(self.is_spoof[draw.row])
+        images, is_imitation = self.source, False
         if isinstance(images, Features) or not (self.patches or self.augmentation):
-            return images[draw.row], is_spoof
+            return images[draw.row], False
         random = np.random.default_rng(draw.seed)
         if self.patches:
-            (pixels, is_spoof), dpi = self.patches.draw(images, draw.row, is_spoof, random), 500.0
+            (pixels, is_imitation), dpi = self.patches.draw(images, draw.row, self.is_spoof[draw.row], random), 500.0
         else:
             pixels, dpi = images.pixels(draw.row), images.dpis[draw.row]
         if self.augmentation:
             pixels = self.augmentation(pixels, random)
-        return images.prepare(pixels, dpi), is_spoof
+        return images.prepare(pixels, dpi), is_imitation
 
 
 @dataclass

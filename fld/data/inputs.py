@@ -15,8 +15,8 @@ from fld.console import progress
 from fld.data.cache import ArrayCache
 from fld.data.pixels import PixelStore
 from fld.files import digest, source_digest
-from fld.inference.forward import device_of, run_in_batches
 from fld.models.finger import has_finger
+from fld.models.forward import device_of, run_in_batches
 from fld.models.network import Network
 
 _MEMORY_BYTES = 2**29

@@ -55,8 +55,11 @@ def draw_print(
         field = cv2.GaussianBlur(touch.standard_normal(shape, dtype=np.float32), (0, 0), scale * zoom)
         return field / field.std()
 
-    wave = np.cos(_ridge_phase(finger, x, y, half_width))
-    pressure = touch.uniform(-0.15, 0.35)
+    stretch_x, stretch_y = (
+        cv2.resize(touch.normal(0, 2, (4, 4)), shape[::-1], interpolation=cv2.INTER_CUBIC) for _ in "xy"
+    )
+    wave = np.cos(_ridge_phase(finger, x + np.float32(stretch_x), y + np.float32(stretch_y), half_width))
+    pressure, gain = touch.uniform(-0.15, 0.35), touch.uniform(0.8, 1.05)
     ink = 1 / (1 + np.exp(-6 * (wave + pressure + texture.ragged_edges * noise(1.0))))
     ink *= 1 - texture.pores * np.clip(3 * (noise(1.0) - 0.9), 0, 1) * (wave > 0.5)
     if texture.bubbles:
@@ -66,7 +69,7 @@ def draw_print(
     # Equal mean and spread for every texture, so that brightness never gives the label away.
     contact = np.clip(8 * (1 - np.hypot(x / (0.92 * half_width), y / (0.96 * half_height))), 0, 1)
     ink = (ink - ink[contact > 0].mean()) / ink[contact > 0].std()
-    darkness = scanner.contrast * touch.uniform(0.8, 1.05) * contact * (ink + 1.5)
+    darkness = scanner.contrast * gain * contact * (ink + 1.5)
     return np.clip(scanner.background - darkness + scanner.noise * noise(0.3), 0, 255).astype(np.uint8)
 
 

@@ -87,12 +87,13 @@ def marks(samples: pd.DataFrame, ids_restart: bool | None) -> list[str]:
         return found
     if not has_subjects(samples) or (samples.subject == "").any():
         return [*found, "fingers possibly shared"]
-    # Equal ids across an official split are one finger only if the data says that its ids run on.
-    ids_are_comparable = ids_restart is False or not samples.is_official[is_test].any()
     held_out = samples.subject[is_test] if is_test.any() else samples.subject[samples.split == "val"]
-    if ids_are_comparable and held_out.isin(samples.subject[samples.split == "train"]).any():
+    if not held_out.isin(samples.subject[samples.split == "train"]).any():
+        return found
+    # Across an official split, only the data can say whether equal ids are one finger.
+    if ids_restart is False or not samples.is_official[is_test].any():
         return [*found, "fingers shared"]
-    return found
+    return found if ids_restart else [*found, "ids recur in test"]
 
 
 def _target_sensors(samples: pd.DataFrame, target: Any, sources: list[str], known: Settings) -> list[str]:

@@ -14,8 +14,8 @@ from PIL import Image
 
 from fld.data.images import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
 from fld.errors import InputError
+from fld.machine import usable_cores
 from fld.runs.formats import check_format, find_model
-from fld.training.share import usable_cores
 
 Picture = str | os.PathLike[str] | np.ndarray | Image.Image
 

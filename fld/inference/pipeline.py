@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fld.inference.forward import run_in_batches
 from fld.models.finger import has_finger
+from fld.models.forward import run_in_batches
 from fld.models.network import Network
 
 
@@ -23,4 +23,4 @@ class Pipeline(nn.Module):
         return self.to("cuda" if torch.cuda.is_available() else "cpu", memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def score(self, pixels: np.ndarray) -> float:
-        return float(next(run_in_batches(self, [torch.from_numpy(pixels)])))
+        return float(next(run_in_batches(self, [torch.from_numpy(pixels)], same_size=False)))

@@ -7,8 +7,8 @@ from torch import nn
 from fld.console import progress, say_once
 from fld.data.inputs import Features, Images
 from fld.errors import InputError, listing
-from fld.inference.forward import run_in_batches
 from fld.metrics.scores import liveness
+from fld.models.forward import run_in_batches
 
 
 def score_samples(
@@ -17,7 +17,8 @@ def score_samples(
     """`samples` with a `score`, which is NaN for rows that are not `usable`."""
     rows = samples.index.intersection(usable)
     inputs = (source[row] for row in progress(rows, "Scoring"))
-    logits = np.fromiter(run_in_batches(module, inputs), np.float32)
+    same_size = isinstance(source, Features) or source.network.has_fixed_size
+    logits = np.fromiter(run_in_batches(module, inputs, same_size), np.float32)
     if np.isnan(logits).any():
         raise InputError("the model gives NaN scores: its training diverged, so lower lr")
     return samples.assign(score=pd.Series(liveness(logits), rows))

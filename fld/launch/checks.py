@@ -34,12 +34,15 @@ _SWITCH = _one_of(True, False)
 _SHARE: Rule = (lambda value: _is_number(value) and 0 <= value < 1, "a number from 0 to below 1")
 _RULES: dict[str, Rule] = {
     **dict.fromkeys(["augment", "pretrained", "freeze", "test", "skip_unreadable", "allow_code_change"], _SWITCH),
-    **dict.fromkeys(["dropout", "label_smoothing", "split.val_share", "split.test_share"], _SHARE),
+    **dict.fromkeys(
+        ["dropout", "label_smoothing", "patches.imitated_share", "split.val_share", "split.test_share"], _SHARE
+    ),
     **dict.fromkeys(["seed", "split.seed", "data.seed", "data.test_subjects"], _whole(0)),
     **dict.fromkeys(["hardware.channels_last", "hardware.fused_optimizer"], _or("auto", _SWITCH)),
     "lr": (lambda value: _is_number(value) and value > 0, "a positive number"),
     "epochs": _whole(1),
     "batch_size": _whole(2),
+    "patches.per_image": _whole(1),
     "patience": _or(None, _whole(1)),
     "image_size": _or(None, _whole(32, 4096)),
     "schedule": _one_of("constant", "one_cycle"),

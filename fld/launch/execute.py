@@ -6,9 +6,10 @@ import logging
 import time
 import traceback
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -22,9 +23,10 @@ from omegaconf import DictConfig
 from fld.console import say
 from fld.errors import InputError, describe, first_cause
 from fld.launch.request import Request, quoted
+from fld.machine import Share, usable_cores
 from fld.runs.folder import RunFolder
-from fld.runs.outcome import finish
-from fld.training.share import Share, usable_cores
+from fld.runs.outcome import Outcome, finish
+from fld.training.tracking import track
 
 
 def execute_all(request: Request, work: str, runs: Sequence[RunFolder], out: Path) -> None:
@@ -72,17 +74,26 @@ def execute(folder: Path, work: str, share: Share) -> None:
 
 
 def _attempt(run: RunFolder, work: str, share: Share) -> None:
-    from fld.training.tracking import track
-
     for stale in [run.path / "error.txt", *run.path.glob(".*.tmp")]:
         stale.unlink(missing_ok=True)
-    function = get_method(work)
+    function = _imported(work)
     started = time.perf_counter()
     with track(run) as tracker:
         outcome = function(run, tracker, share)
         metrics = outcome.metrics() | {"seconds": round(time.perf_counter() - started, 2)}
         tracker.summarise(metrics, outcome.scores)
     finish(run, outcome.scores, metrics)
+
+
+@cache
+def _imported(work: str) -> Callable[..., Outcome]:
+    """The libraries' million objects live for ever, so the garbage collector is spared from walking them."""
+    gc.disable()
+    try:
+        return get_method(work)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @dataclass

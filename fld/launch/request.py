@@ -178,8 +178,8 @@ def _short_hydra_errors() -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         message = str(error).partition("\n")[0]
         if type(error).__name__ == "OverrideParseException":
-            key = str(getattr(error, "override", "")).partition("=")[0]
-            message = f"cannot read '{getattr(error, 'override', '')}': write KEY=VALUE, and quote odd text twice: {key}=\"'...'\""
+            text = str(getattr(error, "override", ""))
+            message = f"cannot read '{text}': write KEY=VALUE, and quote odd text twice: KEY=\"'VALUE'\""
         raise InputError(message) from None
 
 

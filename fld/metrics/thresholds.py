@@ -63,7 +63,7 @@ class Criterion:
             found, images = min(map(len, scores.by_material.values())), "spoofs of each material"
         if found >= (needed := math.ceil(3 / self.value)):
             return None
-        return f"too few validation images to support {self.kind} {self.value:.2%}: it takes {needed} {images}, not {found}"
+        return f"too few validation images for {self.kind} {self.value:.2%}: it takes {needed} {images}, not {found}"
 
 
 def _middle_of_gap(thresholds: np.ndarray, index: int) -> float:

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 CELL = 16  # pixels at 500 dpi: about two ridges
 _FAINTEST_RIDGE = 1.5 / 255
-_LEAST_COHERENCE = 0.4
+_LEAST_COHERENCE = 0.35
 _LEAST_CELLS_OF_NINE = 8
 
 
@@ -21,28 +21,37 @@ def at_500_dpi(images: Tensor, dpi: float) -> Tensor:
     return F.avg_pool2d(images, factor, ceil_mode=True) if factor > 1 else images
 
 
-def ridge_strength(images: Tensor) -> tuple[Tensor, Tensor]:
-    """Per cell, how steep the grey levels are across their main direction, and how much that direction dominates.
-
-    Both come from the covariance of the gradient, so smooth shading has no strength and noise has no coherence.
-    """
-    half = F.avg_pool2d(F.pad(images, (0, 3, 0, 3), mode="replicate"), 2)
-    dx = (half[..., :-1, 1:] - half[..., :-1, :-1] + half[..., 1:, 1:] - half[..., 1:, :-1]) / 2
-    dy = (half[..., 1:, :-1] - half[..., :-1, :-1] + half[..., 1:, 1:] - half[..., :-1, 1:]) / 2
-    products = F.pad(torch.cat([dx, dy, dx * dx, dy * dy, dx * dy], 1), (0, CELL // 2 - 1) * 2)
-    x, y, xx, yy, xy = F.avg_pool2d(products, CELL // 2).split(1, 1)
-    xx, yy, xy = xx - x * x, yy - y * y, xy - x * y
-    oriented = ((xx - yy) ** 2 + 4 * xy**2).sqrt()
-    return oriented.sqrt(), oriented / (xx + yy + 1e-9)
+def ridge_strength(images: Tensor) -> Tensor:
+    """Per cell, how steep the grey levels are across their main direction."""
+    return _oriented(_gradient_covariance(images)).sqrt()
 
 
 def ridge_cells(images: Tensor) -> Tensor:
-    strength, coherence = ridge_strength(images)
-    return (strength > _FAINTEST_RIDGE) & (coherence > _LEAST_COHERENCE)
+    covariance = _gradient_covariance(images)
+    oriented, total = _oriented(covariance), covariance[:, :2].sum(1, keepdim=True)
+    return (oriented > _FAINTEST_RIDGE**2) & (oriented > _LEAST_COHERENCE * total)
 
 
 def has_finger(pixels: Tensor, dpi: float) -> Tensor:
-    """Whether ridges fill a square of 48 pixels somewhere. A scratch or a frame's edge is only a line of cells."""
+    """Whether ridges fill 3x3 cells somewhere. A scratch or a frame's edge is only a line of cells."""
     cells = ridge_cells(at_500_dpi(as_images(pixels), dpi))
     filled = F.avg_pool2d(F.pad(cells.float(), (1, 1, 1, 1)), 3, 1)
     return filled.amax((1, 2, 3)) > (_LEAST_CELLS_OF_NINE - 0.5) / 9
+
+
+def _gradient_covariance(images: Tensor) -> Tensor:
+    """Its three entries per cell. Smooth shading has none, and noise has no main direction."""
+    sobel = images.new_tensor([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]) / 4
+    with torch.autocast(images.device.type, enabled=False):
+        gradient = F.conv2d(
+            F.pad(images, (1, 1, 1, 1), mode="replicate"), torch.stack([sobel, sobel.T])[:, None], stride=2
+        )
+    dx, dy = gradient.split(1, 1)
+    products = F.pad(torch.cat([dx, dy, dx * dx, dy * dy, dx * dy], 1), (0, CELL // 2 - 1) * 2)
+    x, y, xx, yy, xy = F.avg_pool2d(products, CELL // 2).split(1, 1)
+    return torch.cat([xx - x * x, yy - y * y, xy - x * y], 1)
+
+
+def _oriented(covariance: Tensor) -> Tensor:
+    xx, yy, xy = covariance.split(1, 1)
+    return ((xx - yy) ** 2 + 4 * xy**2).sqrt()

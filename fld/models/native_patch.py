@@ -18,6 +18,8 @@ class NativePatch(Network):
     In one piece it would score differently, since padding and squeeze-and-excitation both depend on the input's size.
     """
 
+    has_fixed_size = False
+
     def __init__(self, name: str, pretrained: bool, stages: int, tile: int, dropout: float) -> None:
         super().__init__()
         if tile % CELL or tile < 2 * CELL:
@@ -35,7 +37,9 @@ class NativePatch(Network):
         return at_500_dpi(images, dpi)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.logits(images).amax(1)
+        """Either kind of suspicion rejects an image. Training teaches the two apart, and so gets both."""
+        logits = self.logits(images)
+        return logits if self.training else logits.amax(1)
 
     def logits(self, images: Tensor) -> Tensor:
         """Per image: that it is like the training spoofs, and that it is like an imitation."""
@@ -61,7 +65,7 @@ class NativePatch(Network):
         """Logits for each cell of each tile, and weights that favour ridges, and tiles full of them."""
         tiles = self._tiles(images)
         cell_logits = self.head(self.features(tiles)).float()
-        energy = ridge_strength(tiles)[0] ** 2
+        energy = ridge_strength(tiles) ** 2
         ridges = F.interpolate(energy / (energy + _HALF_WEIGHT_STRENGTH**2), cell_logits.shape[2:])
         return cell_logits, ridges * ridges.mean((2, 3), keepdim=True) + 1e-6
 

@@ -32,7 +32,7 @@ class AveragePool(Pool):
 
 
 class StochasticPool(Pool):
-    """Zeiler and Fergus, arXiv 1301.3557: draw an activation a with probability a / sum(a), or take that draw's mean."""
+    """Draw an activation a with probability a / sum(a), or take that draw's mean (arXiv 1301.3557)."""
 
     is_deterministic = False
 

@@ -17,6 +17,7 @@ from fld.data.inputs import Features, Images
 from fld.data.samples import USUAL_DPI
 from fld.errors import InputError
 from fld.inference.scoring import usable_samples
+from fld.machine import Share
 from fld.metrics.scores import liveness
 from fld.models.network import Network, PooledNetwork
 from fld.probing.lbp import cached_lbp
@@ -24,7 +25,6 @@ from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, materials_in_training
 from fld.training.hardware import set_up
 from fld.training.job import starting_network
-from fld.training.share import Share
 from fld.training.tracking import Tracker
 
 

@@ -86,16 +86,14 @@ class RunFolder:
         write_text(self.path / "error.txt", text)
 
     def _read(self, name: str) -> pd.DataFrame:
-        numbers = {"score": float, "dpi": float}
         try:
-            table = pd.read_csv(
-                self.path / name,
-                dtype=dict.fromkeys([*COLUMNS, *IMAGE_COLUMNS], str) | numbers | {"is_bonafide": bool},
-                keep_default_na=False,
-                na_values={column: [""] for column in numbers},
-                float_precision="round_trip",
-                encoding_errors="surrogateescape",
-            )
+            table = pd.read_csv(self.path / name, dtype=str, na_filter=False, encoding_errors="surrogateescape")
+            return table.apply(_typed)
         except ValueError:
             raise InputError(f"{self.path / name} is damaged") from None
-        return table.assign(**{column: unguard_column(table[column]) for column in table.select_dtypes("str")})
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    if column.name in ("score", "dpi"):
+        return column.replace("", "nan").astype(float)
+    return column == "True" if column.name == "is_bonafide" else unguard_column(column)

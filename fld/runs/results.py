@@ -33,7 +33,7 @@ def job_table(runs: Sequence[RunFolder]) -> pd.DataFrame:
 
 
 def setting_table(jobs: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """Finished jobs that differ only in seed become one row, whose `rows` index `jobs`. Best first, per set of images."""
+    """Finished jobs that differ only in seed become one row, whose `rows` index `jobs`. The best come first."""
     keys = [key for key in keys if key != "seed"]
     rows = []
     for _, seeds in jobs[jobs.status == "finished"].groupby(["images", *keys], sort=False):

@@ -16,8 +16,8 @@ from torch import nn
 import fld
 from fld.console import say
 from fld.errors import InputError
+from fld.machine import Share, usable_cores
 from fld.runs.folder import RunFolder
-from fld.training.share import Share, usable_cores
 
 _PACKAGES = ("torch", "lightning", "timm", "torchmetrics", "albumentations", "hydra-core", "numpy", "scikit-learn")
 _ALL_THREADS = torch.get_num_threads()

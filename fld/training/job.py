@@ -14,12 +14,12 @@ from fld.data.samples import USUAL_DPI
 from fld.errors import InputError
 from fld.inference.checkpoint import TrainedModel, build_network
 from fld.inference.scoring import score_samples, usable_samples
+from fld.machine import Share
 from fld.models.network import Network, PooledNetwork
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, materials_in_training
 from fld.training.fit import fit
 from fld.training.hardware import set_up
-from fld.training.share import Share
 from fld.training.tracking import Tracker
 
 

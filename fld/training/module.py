@@ -74,9 +74,8 @@ class LivenessModule(LightningModule):
 
     def training_step(self, batch: Batch) -> Tensor:
         logits = self.network(batch.inputs)
-        self.on_training.add(logits, batch.is_spoof)
-        smoothing = self.recipe["label_smoothing"]
-        loss = F.binary_cross_entropy_with_logits(logits.float(), batch.is_spoof * (1 - smoothing) + smoothing / 2)
+        self.on_training.add(logits if logits.ndim == 1 else logits.amax(1), batch.is_spoof)
+        loss = spoof_loss(logits.float(), batch, self.recipe["label_smoothing"])
         if self.recipe["optimizer"].get("full_batch"):  # Lightning averages over batches; the last one is smaller
             return loss * len(logits) * self.trainer.world_size * self.trainer.accumulate_grad_batches / self.examples
         return loss
@@ -118,6 +117,15 @@ class LivenessModule(LightningModule):
         steps = max(math.ceil(self.trainer.estimated_stepping_batches), 10)
         cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, self.recipe["lr"], steps, pct_start=0.15)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+
+
+def spoof_loss(logits: Tensor, batch: Batch, smoothing: float) -> Tensor:
+    """Of two logits, the first parts live images from real spoofs and the second from imitations."""
+    targets = batch.is_spoof * (1 - smoothing) + smoothing / 2
+    if logits.ndim == 1:
+        return F.binary_cross_entropy_with_logits(logits, targets)
+    applies = torch.stack([~batch.is_imitation, batch.is_imitation | ~batch.is_spoof], 1)
+    return 2 * F.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits), applies.float())
 
 
 def best_epoch(history: list[dict[str, float]]) -> int:

@@ -7,10 +7,10 @@ from fld.data.cache import ArrayCache
 from fld.data.inputs import Images
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.scoring import score_samples, usable_samples
+from fld.machine import Share
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome
 from fld.training.hardware import set_up
-from fld.training.share import Share
 from fld.training.tracking import Tracker
 
 

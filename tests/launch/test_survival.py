@@ -1,0 +1,108 @@
+import errno
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import command_line, launch, results, run_fld, runs_in
+from tests.wandb_files import read_run
+
+SWEEP = ["-m", "seed=0,1", "epochs=12", "schedule=one_cycle", "image_size=64", "batch_size=7"]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tiny, tmp_path_factory):
+    return launch("train", tmp_path_factory.mktemp("unbroken"), *tiny, *SWEEP)
+
+
+def assert_same(runs, unbroken):
+    for run, reference in zip(runs, unbroken, strict=True):
+        assert run.scores().equals(reference.scores())
+        assert run.history().equals(reference.history())
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        command_line("train", *arguments), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_sweep_resumes_with_the_scores_of_an_unbroken_one(tiny, unbroken, tmp_path, stop):
+    command = [*tiny, *SWEEP, "logger=wandb", f"out={tmp_path}"]
+    process = start(*command)
+    while not any(tmp_path.glob("seed-1-*/history.csv")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(stop)
+    messages = process.communicate()[1]
+    first, second = runs_in(tmp_path)
+    assert (first.status, second.status) == ("finished", "unfinished")
+    if stop != signal.SIGKILL:
+        assert process.returncode == 130 and "Traceback" not in messages
+        command = shlex.split(messages.split("To continue:\n")[1].splitlines()[0])[3:]
+
+    finished_at = (first.path / "metrics.json").stat().st_mtime_ns
+    resumed = run_fld("train", *command)
+    assert "1 already finished" in resumed.err and "Resuming after epoch" in resumed.err
+    assert (first.path / "metrics.json").stat().st_mtime_ns == finished_at
+    assert_same(runs_in(tmp_path), unbroken)
+    assert [row["epoch"] for row in read_run(second.path)["history"][:-1]] == list(range(1, 13))
+
+
+def test_a_full_disk_loses_only_the_current_epoch(tiny, unbroken, tmp_path, monkeypatch):
+    write_bytes, writes = Path.write_bytes, iter(range(10**6))
+
+    def fill_up(path, content):
+        if next(writes) < 5:
+            return write_bytes(path, content)
+        write_bytes(path, content[:100])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", fill_up)
+        assert run_fld("train", *tiny, *SWEEP, f"out={tmp_path}").status == 1
+    assert results(tmp_path).error.str.contains("No space left").all()
+    assert "Resuming after epoch 5" in run_fld("train", *tiny, *SWEEP, f"out={tmp_path}").err
+    assert_same(runs_in(tmp_path), unbroken)
+
+
+def test_two_launches_into_one_folder(tiny, unbroken, tmp_path):
+    processes = [start(*tiny, *SWEEP, f"out={tmp_path}") for _ in range(2)]
+    assert [(process.communicate()[1].count("Traceback"), process.returncode) for process in processes] == [(0, 0)] * 2
+    assert_same(runs_in(tmp_path), unbroken)
+    assert len(results(tmp_path)) == 2
+
+
+@pytest.mark.parametrize(
+    ("sweep", "cause"),
+    [
+        ("lr=0.001,1e30,0.01", "NaN"),
+        ("model.name=test_resnet,nonesuch,test_efficientnet", "timm has no model 'nonesuch'"),
+        ("data.sensor=Alpha,Gamma,Beta", "no sensor 'Gamma'"),
+    ],
+)
+def test_one_job_of_three_fails(tiny, tmp_path, sweep, cause):
+    result = run_fld("train", "-m", *tiny, sweep, f"out={tmp_path}")
+    table = results(tmp_path)
+    assert (result.status, table.status.tolist()) == (1, ["finished", "failed", "finished"])
+    assert cause in table.error[1] and cause in result.out
+    assert "1 of 3 jobs did not finish" in (tmp_path / "report.html").read_text()
+
+
+def test_changed_settings_make_a_new_job_and_equal_ones_do_not(tiny, tmp_path):
+    (first,) = launch("train", tmp_path, *tiny, "lr=0.01")
+    assert launch("train", tmp_path, "-m", *tiny, "lr=0.01,0.02", "hardware.workers=0")[0].path == first.path
+    assert results(tmp_path).lr.tolist() == [0.01, 0.02]
+
+
+def test_changed_source_code_needs_consent(tiny, tmp_path, monkeypatch):
+    launch("train", tmp_path, *tiny)
+    monkeypatch.setattr("fld.launch.main.source_digest", lambda: "edited")
+    refused = run_fld("train", *tiny, "seed=1", f"out={tmp_path}")
+    assert refused.status == 1 and "allow_code_change=true" in refused.err
+    assert len(runs_in(tmp_path)) == 1
+    assert len(launch("train", tmp_path, *tiny, "seed=1", "allow_code_change=true")) == 2
