@@ -20,7 +20,7 @@ MARKS = {
     "synthetic": "Synthetic prints: these figures say nothing about real fingers.",
     "fingers shared": "The same fingers are in training and test, so errors look lower than on new fingers.",
     "fingers possibly shared": "No subject ids group the images, so the same fingers may be in training and test.",
-    "ids recur in test": "Training and test have ids in common. If those are different fingers, set data.ids_restart=true.",
+    "ids recur in test": "Training and test share ids. If those are different fingers, set data.ids_restart=true.",
     "training images scored": "Some of the scored images were in the model's training set.",
 }
 _DETAILED = 4

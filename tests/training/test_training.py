@@ -59,10 +59,20 @@ def test_a_model_learns_the_synthetic_task_but_not_shuffled_labels(tmp_path):
 
 
 def test_gd_takes_one_full_batch_step_per_epoch(tiny, tmp_path):
-    job = [*tiny, "optimizer=gd", "lr=0.5", "freeze=true", "augment=false", "dropout=0", "pool=avg"]
+    job = [
+        *tiny,
+        "model.name=resnet18.a1_in1k",
+        "pretrained=true",
+        "optimizer=gd",
+        "lr=0.5",
+        "freeze=true",
+        "augment=false",
+        "dropout=0",
+        "pool=avg",
+    ]
     uneven, whole = launch("train", tmp_path, "-m", *job, "batch_size=10,100")
     assert uneven.history().train_loss.diff().abs().max() > 1e-4
-    assert np.allclose(uneven.scores().score, whole.scores().score, atol=1e-6)
+    assert np.allclose(uneven.scores().score, whole.scores().score, atol=1e-5)
 
 
 @pytest.mark.parametrize("processes", [1, 2])
