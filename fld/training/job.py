@@ -1,5 +1,6 @@
 """One training job, from its folder to its scores and model."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ def train(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
         patches=instantiate(config["patches"]),
         augmentation=instantiate(config["augmentation"], _convert_="all") if config["augment"] else None,
     )
+    started = time.perf_counter()
     epoch = fit(trained, examples, usable.split, run, hardware, tracker)
+    training_seconds = round(time.perf_counter() - started, 2)
     hardware.place(network)
 
     scores = score_samples(trained, source, samples[samples.split != "train"], usable.index)
@@ -65,7 +68,12 @@ def train(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
         training_images=sorted({*training.pixel_digest, *(parent.training_images if parent else [])}),
         is_synthetic="synthetic" in marks,
     ).save(run.path / "model.ckpt")
-    outcome.facts |= {"epoch": epoch, "parameters": sum(map(torch.numel, network.parameters())), "marks": marks}
+    outcome.facts |= {
+        "epoch": epoch,
+        "training_seconds": training_seconds,
+        "parameters": sum(map(torch.numel, network.parameters())),
+        "marks": marks,
+    }
     return outcome
 
 

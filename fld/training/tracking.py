@@ -99,6 +99,11 @@ def track(folder: RunFolder) -> Iterator[Tracker]:
         exit_code = 0
     finally:
         run.finish(exit_code)
+        # An offline run gets copied elsewhere to be synced, and W&B's own logs quote local paths.
+        for logs in folder.path.glob("wandb/offline-run-*/logs"):
+            shutil.rmtree(logs, ignore_errors=True)
+        for link in folder.path.glob("wandb/debug*.log") if not is_online else ():
+            link.unlink()
 
 
 @cache
