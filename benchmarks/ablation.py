@@ -6,7 +6,6 @@ model that is scored on the other, so every figure is on unseen fingers and on a
 
 import argparse
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
@@ -16,6 +15,7 @@ import fld
 from benchmarks import timing
 from fld.data.folders import scan
 from fld.data.images import decode, read_bytes
+from fld.files import digest
 from fld.metrics.rates import rates
 
 SHORT = "model=native_patch epochs=1 patches.per_image=100"
@@ -36,6 +36,7 @@ def halves(samples: pd.DataFrame) -> pd.Series:
 
 
 def figures(samples: pd.DataFrame, overrides: list[str], scratch: Path) -> dict[str, float]:
+    scratch.mkdir(parents=True, exist_ok=True)
     table = scratch / "half.csv"
     samples.drop(columns="pixels").to_csv(table, index=False)
     job = ["data=table", f"data.file={table}", "split.val_share=0", "logger=csv", f"out={scratch}/out"]
@@ -50,21 +51,19 @@ def figures(samples: pd.DataFrame, overrides: list[str], scratch: Path) -> dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("training_folder")
+    parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
     parser.add_argument("--recipe", action="append", help="overrides in quotes; default: those in the docs")
     arguments = parser.parse_args()
     samples = scan(arguments.training_folder, {}, r"([^/_]+)_[^/]*$")
     samples["pixels"] = [decode(read_bytes(path)) for path in samples.path]
     is_first = halves(samples)
-    with TemporaryDirectory() as folder:
-        for name, recipe in (
-            dict(zip(arguments.recipe, arguments.recipe, strict=True)) if arguments.recipe else RECIPES
-        ).items():
-            folds = []
-            for side in (True, False):
-                with TemporaryDirectory(dir=folder) as scratch:
-                    split = samples.assign(split=np.where(is_first == side, "train", "test"))
-                    folds.append(figures(split, recipe.split(), Path(scratch)))
-            print(name, (100 * pd.DataFrame(folds).mean()).round(2).to_dict(), flush=True)
+    recipes = {recipe: recipe for recipe in arguments.recipe} if arguments.recipe else RECIPES
+    for name, recipe in recipes.items():
+        folds = []
+        for side in (True, False):
+            split = samples.assign(split=np.where(is_first == side, "train", "test"))
+            folds.append(figures(split, recipe.split(), arguments.out / f"{digest(recipe)[:8]}-{side:d}"))
+        print(name, (100 * pd.DataFrame(folds).mean()).round(2).to_dict(), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
-"""A job's part of a machine that it shares with others."""
+"""The machine under a job: its cores, its memory allocator, and the job's part of it."""
 
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 @dataclass(frozen=True)
@@ -14,3 +18,11 @@ class Share:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def reuse_freed_memory() -> None:
+    """By default glibc hands each step's activations back to the kernel, and then faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**29)

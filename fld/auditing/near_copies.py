@@ -21,7 +21,7 @@ def signature(pixels: np.ndarray) -> np.ndarray:
 
 def similar_pairs(signatures: np.ndarray) -> list[tuple[int, int]]:
     """Each image with the most similar one before it, where that may be a near copy."""
-    pairs = []
+    pairs: list[tuple[int, int]] = []
     for start in range(0, len(signatures), _ROWS_AT_ONCE):
         end = start + _ROWS_AT_ONCE
         similarity = np.tril(signatures[start:end] @ signatures[:end].T, start - 1)

@@ -53,7 +53,7 @@ def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[tup
             yield from walk(folder / entry.name, ancestors | {real})
 
 
-def read_bytes(path: str | Path) -> bytes:
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
     file = Path(path)
     try:
         if not file.is_file():

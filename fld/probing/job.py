@@ -45,7 +45,7 @@ def probe(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
         classifier = make_pipeline(StandardScaler(), classifier)
     with threadpool_limits(hardware.threads):
         classifier.fit(features_of(training.index), ~training.is_bonafide.to_numpy())
-        score = _liveness(classifier, features_of(scored.index)) if len(scored) else []
+        score = _liveness(classifier, features_of(scored.index)) if len(scored) else np.empty(0)
 
     scores = samples[samples.split != "train"].assign(score=pd.Series(score, scored.index, dtype=float))
     materials = {*materials_in_training(samples), *(parent.materials if parent else [])}

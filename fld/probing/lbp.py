@@ -1,7 +1,8 @@
 """Local binary patterns: the field's classical texture features."""
 
+from importlib.metadata import version
+
 import numpy as np
-import skimage
 from skimage.feature import local_binary_pattern
 
 from fld.data.inputs import Images
@@ -20,5 +21,5 @@ def lbp_histograms(pixels: np.ndarray) -> np.ndarray:
 
 
 def cached_lbp(images: Images, row: int) -> np.ndarray:
-    key = images.key(row, [source_digest("probing/lbp.py"), skimage.__version__])
+    key = images.key(row, [source_digest("probing/lbp.py"), version("scikit-image")])
     return images.cache.get_or_compute(key, lambda: lbp_histograms(images.pixels(row)))

@@ -35,7 +35,7 @@ def mosaic(maps: np.ndarray) -> str:
 
 def weight_histogram(weights: np.ndarray) -> str:
     figure = Figure(figsize=(2.4, 2.6), dpi=160, layout="tight")
-    figure.add_subplot(xlabel="gate weight", ylabel="channels").hist(weights, 30, (0, 1))
+    figure.add_subplot(xlabel="gate weight", ylabel="channels").hist(weights, bins=30, range=(0, 1))
     png = io.BytesIO()
     figure.savefig(png, format="png")
     return _url(Image.open(png))

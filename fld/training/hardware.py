@@ -16,7 +16,7 @@ from torch import nn
 import fld
 from fld.console import say
 from fld.errors import InputError
-from fld.machine import Share, usable_cores
+from fld.machine import Share, reuse_freed_memory, usable_cores
 from fld.runs.folder import RunFolder
 
 _PACKAGES = ("torch", "lightning", "timm", "torchmetrics", "albumentations", "hydra-core", "numpy", "scikit-learn")
@@ -60,6 +60,7 @@ def set_up(run: RunFolder, share: Share, trained: nn.Module | None = None, reads
     hardware = Hardware(str(device), precision, **chosen)
 
     torch.set_num_threads(hardware.threads)
+    reuse_freed_memory()
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else platform.machine()
     say(f"Device: {device} ({name}), {hardware.threads} threads, precision {precision}")
     run.write_config(config | {"environment": {**asdict(hardware), "device_name": name, **_software()}})

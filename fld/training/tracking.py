@@ -143,9 +143,8 @@ def _charts(table: pd.DataFrame, threshold: float) -> dict[str, Any]:
     bpcer, apcer = scores.bpcer[points], scores.apcer_pooled[points]
 
     def line(title: str, **columns: np.ndarray) -> Any:
-        return wandb.plot.line(
-            wandb.Table(list(columns), np.transpose(list(columns.values())).tolist()), *columns, title=title
-        )
+        x, y = columns
+        return wandb.plot.line(wandb.Table([x, y], np.transpose([columns[x], columns[y]]).tolist()), x, y, title=title)
 
     return {
         "roc": line("ROC", bpcer=bpcer, spoofs_detected=1 - apcer),

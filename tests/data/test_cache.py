@@ -26,7 +26,8 @@ def test_a_sweep_decodes_and_extracts_each_image_once(own_prints, tmp_path, monk
     monkeypatch.setattr(Backbone, "forward", lambda self, images: extracted.extend(images) or forward(self, images))
     for out in "ab":
         launch("train", tmp_path / out, "-m", "data=folder", f"data.root={own_prints}", *FROZEN, "lr=0.1,0.01")
-    assert len(decoded) == len(extracted) == 66
+    assert len(decoded) == len({image.numpy().tobytes() for image in extracted}) == 66
+    assert len(extracted) == 72  # with the last batch of eight filled up
 
 
 @pytest.mark.parametrize("pool", ["max", "avg", "stoch"])

@@ -61,7 +61,7 @@ def test_no_name_from_the_data_reaches_wandb(own_prints, tmp_path):
 
 
 def test_the_command_that_an_agent_builds(tiny, tmp_path, monkeypatch):
-    sweep = yaml.safe_load((REPOSITORY / "sweeps/wandb/bayes.yaml").read_text())
+    sweep = yaml.safe_load((REPOSITORY / "sweeps/agent/bayes.yaml").read_text())
     drawn = {
         name: space["values"][-1] if "values" in space else space["min"] * 1.5
         for name, space in sweep["parameters"].items()
