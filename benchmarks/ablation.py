@@ -5,6 +5,7 @@ model that is scored on the other, so every figure is on unseen fingers and on a
 """
 
 import argparse
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -18,11 +19,13 @@ from fld.data.images import decode, read_bytes
 from fld.files import digest
 from fld.metrics.rates import rates
 
-SHORT = "model=native_patch epochs=1 patches.per_image=100"
-RECIPES = {
-    "native_patch": SHORT,
-    "no imitations": f"{SHORT} patches.imitated_share=0",
-    "no pressure changes": f"{SHORT} patches.pressed_share=0",
+SHORT = "model=native_patch epochs=1"
+RECIPES = {  # each sees about as many pixels
+    "96 px tiles": f"{SHORT} patches.per_image=48",
+    "96 px, no imitations": f"{SHORT} patches.per_image=48 patches.imitated_share=0",
+    "64 px": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64",
+    "64 px, no pressure changes": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64 patches.pressed_share=0",
+    "128 px": f"{SHORT} patches.per_image=27 model.tile=128 batch_size=16",
     "effb0_se": "model=effb0_se",
 }
 
@@ -39,8 +42,8 @@ def figures(samples: pd.DataFrame, overrides: list[str], scratch: Path) -> dict[
     scratch.mkdir(parents=True, exist_ok=True)
     table = scratch / "half.csv"
     samples.drop(columns="pixels").to_csv(table, index=False)
-    job = ["data=table", f"data.file={table}", "split.val_share=0", "logger=csv", f"out={scratch}/out"]
-    timing.fld("train", *job, *overrides, cache=scratch.parent / "cache")
+    job = ["data=table", f"data.file={table}", "split.val_share=0", "logger=csv", "hardware.threads=1"]
+    timing.fld("train", *job, *overrides, f"out={scratch}/out", cache=scratch.parent / "cache")
     detector, held_out = fld.load(scratch / "out"), samples[samples.split == "test"]
     plain = rates(pd.read_csv(next(scratch.glob("out/*/scores.csv"))).fillna({"attack_type": ""}), 0.5)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -59,10 +62,10 @@ def main() -> None:
     is_first = halves(samples)
     recipes = {recipe: recipe for recipe in arguments.recipe} if arguments.recipe else RECIPES
     for name, recipe in recipes.items():
-        folds = []
-        for side in (True, False):
-            split = samples.assign(split=np.where(is_first == side, "train", "test"))
-            folds.append(figures(split, recipe.split(), arguments.out / f"{digest(recipe)[:8]}-{side:d}"))
+        splits = [samples.assign(split=np.where(is_first == side, "train", "test")) for side in (False, True)]
+        folders = [arguments.out / f"{digest(recipe)[:8]}-{half}" for half in (0, 1)]
+        with ThreadPoolExecutor() as pool:
+            folds = list(pool.map(figures, splits, [recipe.split()] * 2, folders))
         print(name, (100 * pd.DataFrame(folds).mean()).round(2).to_dict(), flush=True)
 
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.timing import fld, timed
+from fld.runs.folder import RunFolder
 
 EPOCHS = 30
 
@@ -42,10 +43,12 @@ def trained_backbone(data: list[str], scratch: Path) -> None:
     """One epoch, with its validation and checkpoint."""
     ours = {}
     for precision in ("auto", "32-true"):
-        job = ["model=resnet50_dual", "epochs=1", "test=false", f"trainer.precision={precision}"]
-        fld("train", *data, *job, f"out={scratch}/{precision}", cache=scratch / f"cold-{precision}")
-        ours[precision] = json.loads(next(scratch.glob(f"{precision}/*/metrics.json")).read_text())["training_seconds"]
-    samples = next(scratch.glob("auto/*/samples.csv"))
+        if precision not in ours:
+            job = ["model=resnet50_dual", "epochs=1", "test=false", f"trainer.precision={precision}"]
+            fld("train", *data, *job, f"out={scratch}/{precision}", cache=scratch / f"cold-{precision}")
+            (run,) = RunFolder.all_in(scratch / precision)
+            ours[run.config["environment"]["precision"]] = run.metrics["training_seconds"]
+    samples = run.path / "samples.csv"
     plain = {count: stock(samples, "resnet50_dual", 1, count, "--no-test")["epoch_seconds"] for count in (0, 2)}
     workers = min(plain, key=plain.__getitem__)
     paged = stock(samples, "resnet50_dual", 1, workers, "--no-test", huge_pages=True)["epoch_seconds"]

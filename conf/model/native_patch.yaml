@@ -8,13 +8,13 @@ model:
   name: mobilenetv3_large_100.ra_in1k
   pretrained: ${pretrained}
   stages: 4
-  tile: 64
+  tile: 96
   dropout: ${dropout}
 
 patches:
   _target_: fld.data.patches.Patches
   size: ${model.tile}
-  per_image: 40  # in each epoch
+  per_image: 20  # in each epoch
   imitated_share: 0.25  # of the live patches become imitation spoofs
   pressed_share: 0.5  # of the spoof patches get thicker or thinner ridges
 
@@ -23,5 +23,5 @@ lr: 2.0e-3
 schedule: one_cycle
 label_smoothing: 0.1
 dropout: 0.1
-epochs: 6
-batch_size: 64
+epochs: 5
+batch_size: 32
