@@ -58,7 +58,7 @@ def refuse_rows(file: Path, cells: pd.Series, is_bad: pd.Series, problem: str) -
     if is_bad.any():
         line = is_bad.idxmax()
         others = f" (and {is_bad.sum() - 1} more rows)" if is_bad.sum() > 1 else ""
-        raise InputError(f"{file}, line {line}: '{cells[line][:200]}' {problem}{others}")
+        raise InputError(f"{file}, line {line}: {cells[line][:200]!r} {problem}{others}")
 
 
 def _cleaned(column: pd.Series) -> pd.Series:

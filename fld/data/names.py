@@ -1,7 +1,8 @@
 """The words that data sets use for classes, splits and materials."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable
 
 IS_BONAFIDE = dict.fromkeys(["live", "alive", "real", "bonafide", "genuine", "original"], True) | dict.fromkeys(
     ["fake", "fakes", "spoof", "spoofs", "attack", "attacks"], False
@@ -36,9 +37,13 @@ UNSPECIFIED_MATERIAL = "unspecified"
 UNNAMED_SENSOR = "unnamed"
 
 
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def spelling_key(name: str) -> str:
-    """What is left of a name without its case and punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold() or name
+    """What is left of a name without its case, punctuation and Unicode form."""
+    return re.sub(r"[\W_]+", "", caseless(name)) or name
 
 
 def material_name(name: str) -> str:
@@ -46,7 +51,7 @@ def material_name(name: str) -> str:
     return MATERIALS.get(spelling_key(name).rstrip("0123456789"), name or UNSPECIFIED_MATERIAL)
 
 
-def one_spelling(names: Iterable[str]) -> dict[str, str]:
-    """Map names that differ only in case or punctuation to one of them."""
+def one_spelling(names: Iterable[str], key: Callable[[str], str] = spelling_key) -> dict[str, str]:
+    """Map names with the same key to one of them."""
     chosen: dict[str, str] = {}
-    return {name: chosen.setdefault(spelling_key(name), name) for name in sorted(names)}
+    return {name: chosen.setdefault(key(name), name) for name in sorted(names)}

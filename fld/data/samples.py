@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 from hydra.utils import get_method
 
-from fld.data.names import material_name, one_spelling, spelling_key
+from fld.data.names import caseless, material_name, one_spelling, spelling_key
 from fld.errors import InputError, listing
 
 COLUMNS = ["path", "sensor", "subject", "split", "is_bonafide", "attack_type"]
@@ -40,6 +40,8 @@ def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
 
     materials = samples.attack_type.map({name: material_name(name) for name in samples.attack_type.unique()})
     samples["attack_type"] = materials.map(one_spelling(materials.unique())).where(~samples.is_bonafide, "")
+    # Punctuation can tell subjects apart (1_11 and 11_1), but letter case must not let one onto both sides.
+    samples["subject"] = samples.subject.map(one_spelling(samples.subject.unique(), key=caseless))
     samples["sensor"] = samples.sensor.map(one_spelling(samples.sensor.unique()))
     listed_dpi = samples.sensor.map(lambda name: sensors.get(name, {}).get("dpi"))
     return samples.assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})

@@ -52,7 +52,7 @@ def write_report(runs: Sequence[RunFolder], output: Path) -> None:
         launches=launches,
         marks=[text for mark, text in MARKS.items() if mark in marks],
         verdicts=verdicts(launches),
-        rows=rows,
+        rows=_without_common_marks(rows),
         unfinished=launches.jobs[launches.jobs.status != "finished"].to_dict("records"),
         published=beside_published(launches),
         grids=grids(launches),
@@ -80,6 +80,12 @@ def _table(launches: Launches) -> list[dict[str, str]]:
         cells["seeds"] = str(result["seeds"]) if is_setting else ""
         rows.append(cells | {"marks": result["marks"]})
     return tables.without_empty_columns(rows)
+
+
+def _without_common_marks(rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The page's banners already show a mark that every row has."""
+    is_common = len({row.get("marks") for row in rows}) == 1
+    return tables.without_empty_columns([row | {"marks": ""} for row in rows]) if is_common else rows
 
 
 def _detail(label: str, run: RunFolder, scores: Scores) -> dict[str, Any]:

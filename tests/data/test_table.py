@@ -2,6 +2,7 @@ import unicodedata
 
 import pytest
 
+from fld.data.samples import load_samples
 from fld.data.table import read_samples
 from fld.errors import InputError
 from tests.helpers import TINY, launch
@@ -69,6 +70,14 @@ def test_accents_match_in_either_unicode_form(tmp_path):
     file = tmp_path / unicodedata.normalize("NFD", "é.png")
     file.touch()
     assert read(tmp_path, "path,label\né.png,live\n").path.tolist() == [str(file)]
+
+
+def test_one_name_in_two_spellings_is_one_subject_or_material(tmp_path):
+    names = ["Café_1", unicodedata.normalize("NFD", "CAFÉ_1"), "Café1"]
+    read(tmp_path, "path,label,subject,material\n" + "".join(f"a.png,fake,{name},{name}\n" for name in names))
+    samples = load_samples({"_target_": "fld.data.table.read_samples", "file": str(tmp_path / "t.csv")})
+    assert samples.subject[0] == samples.subject[1] != samples.subject[2]
+    assert samples.attack_type.nunique() == 1
 
 
 def test_a_runs_samples_repeat_its_split(tiny, tmp_path):

@@ -58,6 +58,12 @@ def test_a_model_learns_the_synthetic_task_but_not_shuffled_labels(tmp_path):
     assert 0.33 < shuffled.metrics["test"]["auc"] < 0.67
 
 
+def test_native_patch_rejects_a_material_that_it_never_saw(tmp_path):
+    job = ["model=native_patch", "model.tile=48", "epochs=2", "patches.per_image=30", "logger=csv"]
+    (run,) = launch("train", tmp_path, *job, "split=cross_material", "split.material=latex")
+    assert run.metrics["test"]["ace"] < 0.1
+
+
 def test_gd_takes_one_full_batch_step_per_epoch(tiny, tmp_path):
     job = [
         *tiny,
