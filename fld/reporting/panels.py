@@ -22,7 +22,7 @@ def overlay(pixels: np.ndarray, heat: np.ndarray, signed: bool) -> str:
     unit = (heat + 1) / 2 if signed else _stretched(heat)
     smooth = np.asarray(Image.fromarray(unit.astype(np.float32)).resize(base.size, Image.Resampling.BILINEAR))
     colours = colormaps["bwr" if signed else "viridis"](smooth, bytes=True)[..., :3]
-    return _url(Image.blend(base, Image.fromarray(colours), 0.5))
+    return _url(Image.blend(base, Image.fromarray(colours), 0.35))
 
 
 def mosaic(maps: np.ndarray) -> str:
