@@ -11,7 +11,6 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from fld.console import progress
 from fld.data.cache import ArrayCache
 from fld.data.inputs import Features, Images
 from fld.data.samples import USUAL_DPI
@@ -20,7 +19,7 @@ from fld.inference.scoring import usable_samples
 from fld.machine import Share
 from fld.metrics.scores import liveness
 from fld.models.network import Network, PooledNetwork
-from fld.probing.lbp import cached_lbp
+from fld.probing.lbp import lbp_features
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, materials_in_training
 from fld.training.hardware import set_up
@@ -38,7 +37,7 @@ def probe(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
     hardware.place(network)
     images = Images(samples, ArrayCache(config["cache"]["gigabytes"]), network, USUAL_DPI)
     usable = usable_samples(samples, images)
-    features_of = _feature_reader(config["features"], images, usable.index.tolist())
+    features_of = _feature_reader(config["features"], images, usable.index.tolist(), hardware.threads)
 
     training, scored = usable[usable.split == "train"], usable[usable.split != "train"]
     if config["features"] != "maps":
@@ -54,9 +53,9 @@ def probe(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
     return outcome
 
 
-def _feature_reader(kind: str, images: Images, rows: list[int]) -> Callable[[pd.Index], Any]:
+def _feature_reader(kind: str, images: Images, rows: list[int], threads: int) -> Callable[[pd.Index], Any]:
     if kind == "lbp":
-        return lambda rows: np.stack([cached_lbp(images, row) for row in progress(rows, "Computing LBP")])
+        return lambda rows: lbp_features(images, rows, threads)
     network = images.network
     if not isinstance(network, PooledNetwork):
         raise InputError("a probe needs a network with a global pool, which native_patch is not")

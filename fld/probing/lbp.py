@@ -1,10 +1,13 @@
 """Local binary patterns: the field's classical texture features."""
 
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import numpy as np
 from skimage.feature import local_binary_pattern
 
+from fld.console import progress
 from fld.data.inputs import Images
 from fld.files import source_digest
 
@@ -20,6 +23,11 @@ def lbp_histograms(pixels: np.ndarray) -> np.ndarray:
     return np.concatenate(histograms)
 
 
-def cached_lbp(images: Images, row: int) -> np.ndarray:
-    key = images.key(row, [source_digest("probing/lbp.py"), version("scikit-image")])
-    return images.cache.get_or_compute(key, lambda: lbp_histograms(images.pixels(row)))
+def lbp_features(images: Images, rows: Collection[int], threads: int) -> np.ndarray:
+    recipe = [source_digest("probing/lbp.py"), version("scikit-image")]
+
+    def cached(row: int) -> np.ndarray:
+        return images.cache.get_or_compute(images.key(row, recipe), lambda: lbp_histograms(images.pixels(row)))
+
+    with ThreadPoolExecutor(threads) as pool:
+        return np.stack(list(progress(pool.map(cached, rows), "Computing LBP", len(rows))))
