@@ -1,10 +1,9 @@
 """Reading tables as people save them: any common separator, letter case, padding, titles and empty rows."""
 
 import csv
-import io
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -22,27 +21,28 @@ def read_table(file: Path, required: Sequence[str], aliases: Mapping[str, str] |
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is larger than the limit of 1 GB for a table")
     try:
-        text = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text: save it as 'CSV UTF-8'") from None
-    lines = io.StringIO(text)
-    try:
-        header_line, separator, header, names = _find_header(lines, required, aliases or {})
-        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+        with (
+            file.open(encoding="utf-8-sig") as lines,
+            warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
+        ):
+            header_line, separator, header, names = _find_header(lines, required, aliases or {})
             table = pd.read_csv(
                 lines,
                 sep=separator,
                 names=range(len(names) + 1),
                 index_col=False,
-                dtype=str,
+                dtype=object,
                 na_filter=False,
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text: save it as 'CSV UTF-8'") from None
     except (ValueError, csv.Error, pd.errors.ParserWarning) as error:
         raise InputError(f"{file}: {str(error).strip()}") from None
     table.index += header_line + 1
     overflow = table.pop(len(names))
+    overflow = overflow[overflow.to_numpy() != ""]
     refuse_rows(
         file, overflow, overflow.str.strip() != "", f"lies beyond the last column: quote cells with '{separator}'"
     )
@@ -62,12 +62,13 @@ def refuse_rows(file: Path, cells: pd.Series, is_bad: pd.Series, problem: str) -
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
-    stripped = pd.Series([cell.strip() for cell in column.tolist()], index=column.index, dtype=str)
-    return unguard_column(stripped) if "'" in "".join(stripped.tolist()) else stripped
+    cells = list(map(str.strip, column.tolist()))
+    stripped = pd.Series(cells, index=column.index, dtype=str)
+    return unguard_column(stripped) if "'" in "".join(cells) else stripped
 
 
 def _find_header(
-    lines: io.StringIO, required: Sequence[str], aliases: Mapping[str, str]
+    lines: Iterable[str], required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[int, str, list[str], list[str]]:
     """The header's line number and separator, and its names before and after `aliases`."""
     widest: list[str] = []

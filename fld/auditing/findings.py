@@ -16,6 +16,7 @@ from fld.data.pixels import PixelStore
 from fld.data.samples import USUAL_DPI
 from fld.errors import listing
 from fld.models.finger import has_finger
+from fld.models.forward import across_cores
 
 
 @dataclass
@@ -32,7 +33,9 @@ def audit(samples: pd.DataFrame, store: PixelStore, ids_restart: bool | None) ->
     if readable.empty:
         return findings
     rows = progress(readable.itertuples(), "Examining images", len(readable))
-    looks = pd.DataFrame([_look(store, row.path, row.file_digest, row.dpi) for row in rows], readable.index)
+    looks = pd.DataFrame(
+        across_cores(lambda row: _look(store, row.path, row.file_digest, row.dpi), rows), readable.index
+    )
     findings += _listed("fault", "blank images, with no finger", readable.path[~looks.has_finger].tolist())
 
     prints = readable.join(looks)[looks.has_finger]

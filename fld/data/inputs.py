@@ -16,7 +16,7 @@ from fld.data.cache import ArrayCache
 from fld.data.pixels import PixelStore
 from fld.files import digest, source_digest
 from fld.models.finger import has_finger
-from fld.models.forward import device_of, run_in_batches
+from fld.models.forward import across_cores, device_of, run_in_batches
 from fld.models.network import Network
 
 _MEMORY_BYTES = 2**29
@@ -63,13 +63,13 @@ class Images:
     def usable(self) -> np.ndarray:
         """For each row, whether its image can be read and shows a finger."""
         rows = progress(range(len(self.paths)), "Looking for fingers")
-        return np.array([bool(self.digests[row]) and self._sees_finger(row) for row in rows], dtype=bool)
+        return np.fromiter(across_cores(self._sees_finger, rows), bool)
 
     def _sees_finger(self, row: int) -> bool:
         def look() -> np.ndarray:
             return has_finger(torch.from_numpy(self.pixels(row))[None], self.dpis[row]).numpy()
 
-        return bool(self.cache.get_or_compute(self.key(row, "finger"), look)[0])
+        return bool(self.digests[row] and self.cache.get_or_compute(self.key(row, "finger"), look)[0])
 
 
 class Features:

@@ -1,9 +1,5 @@
 """Each image is decoded once; later reads come from the cache."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
-
 import numpy as np
 import pandas as pd
 
@@ -12,10 +8,10 @@ from fld.data.cache import ArrayCache
 from fld.data.images import UnreadableImage, decode, read_bytes
 from fld.errors import InputError
 from fld.files import digest
+from fld.parallel import in_threads
 
 FACTS = ["file_digest", "pixel_digest", "height", "width", "problem"]
 _READERS = 4
-_FILES_PER_TASK = 16
 Facts = tuple[str, str, int, int, str]
 
 
@@ -28,11 +24,8 @@ class PixelStore:
         """Add FACTS to the samples. `problem` says why an image cannot be read, and is empty if it can."""
         paths = samples.path.tolist()
         unseen = [path for path in dict.fromkeys(paths) if path not in self._facts]
-        tasks = [unseen[start : start + _FILES_PER_TASK] for start in range(0, len(unseen), _FILES_PER_TASK)]
-        with ThreadPoolExecutor(_READERS) as pool:
-            facts = chain.from_iterable(pool.map(self._inspect_files, tasks))
-            shown = progress(facts, "Reading images", len(unseen))
-            self._facts.update(zip(unseen, shown, strict=True))
+        facts = in_threads(self._inspect_file, progress(unseen, "Reading images"), _READERS)
+        self._facts.update(zip(unseen, facts, strict=True))
         return samples.join(pd.DataFrame([self._facts[path] for path in paths], samples.index, FACTS))
 
     def read(self, path: str, file_digest: str) -> np.ndarray:
@@ -48,9 +41,6 @@ class PixelStore:
         pixels = decode(content)
         self.cache.put(file_digest, pixels)
         return pixels
-
-    def _inspect_files(self, paths: Sequence[str]) -> list[Facts]:
-        return [self._inspect_file(path) for path in paths]
 
     def _inspect_file(self, path: str) -> Facts:
         try:

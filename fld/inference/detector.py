@@ -2,9 +2,7 @@
 
 import math
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +13,7 @@ from PIL import Image
 from fld.data.images import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
 from fld.errors import InputError
 from fld.machine import usable_cores
+from fld.parallel import in_threads
 from fld.runs.formats import check_format, find_model
 
 Picture = str | os.PathLike[str] | np.ndarray | Image.Image
@@ -41,14 +40,7 @@ class Detector:
 
     def predict(self, images: Picture | Iterable[Picture]) -> Iterator[Prediction]:
         """Stream predictions for files, folders, arrays or Pillow images, in order."""
-        pending: deque[Future[Prediction]] = deque()
-        with ThreadPoolExecutor(self.parallel_images) as pool:
-            for picture in each_picture(images):
-                pending.append(pool.submit(self.predict_one, picture))
-                if len(pending) > 2 * self.parallel_images:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        return in_threads(self.predict_one, each_picture(images), self.parallel_images)
 
     def predict_one(self, picture: Picture) -> Prediction:
         path = os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""

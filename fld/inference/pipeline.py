@@ -5,14 +5,14 @@ import torch
 from torch import Tensor, nn
 
 from fld.models.finger import has_finger
-from fld.models.forward import run_in_batches
+from fld.models.forward import run_batch
 from fld.models.network import Network
 
 
 class Pipeline(nn.Module):
     def __init__(self, network: Network, dpi: float) -> None:
         super().__init__()
-        self.network, self.dpi = network, dpi
+        self.network, self.dpi = network.eval(), dpi
 
     def forward(self, pixels: Tensor) -> Tensor:
         spoof_logits = self.network(self.network.prepare(pixels, self.dpi))
@@ -23,4 +23,4 @@ class Pipeline(nn.Module):
         return self.to("cuda" if torch.cuda.is_available() else "cpu", memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def score(self, pixels: np.ndarray) -> float:
-        return float(next(run_in_batches(self, [torch.from_numpy(pixels)], same_size=False)))
+        return float(run_batch(self, torch.from_numpy(pixels)[None])[0])

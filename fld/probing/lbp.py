@@ -1,7 +1,6 @@
 """Local binary patterns: the field's classical texture features."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import numpy as np
@@ -10,6 +9,7 @@ from skimage.feature import local_binary_pattern
 from fld.console import progress
 from fld.data.inputs import Images
 from fld.files import source_digest
+from fld.parallel import in_threads
 
 NEIGHBOURS_AND_RADII = ((8, 1), (16, 2), (24, 3))
 
@@ -29,5 +29,4 @@ def lbp_features(images: Images, rows: Collection[int], threads: int) -> np.ndar
     def cached(row: int) -> np.ndarray:
         return images.cache.get_or_compute(images.key(row, recipe), lambda: lbp_histograms(images.pixels(row)))
 
-    with ThreadPoolExecutor(threads) as pool:
-        return np.stack(list(progress(pool.map(cached, rows), "Computing LBP", len(rows))))
+    return np.stack(list(in_threads(cached, progress(rows, "Computing LBP"), threads)))
