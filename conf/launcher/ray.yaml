@@ -10,4 +10,4 @@ hydra:
         include_dashboard: false
       remote:
         num_cpus: 1
-        num_gpus: 0
+        num_gpus: 0  # Ray hides the GPUs from a task that asks for none

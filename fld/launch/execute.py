@@ -45,8 +45,9 @@ def execute_all(request: Request, work: str, runs: Sequence[RunFolder], out: Pat
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=task, config=config)
     logging.getLogger("hydra_plugins").setLevel(logging.WARNING)
     say(f"Handing {len(runs)} jobs to the {config.hydra.runtime.choices['hydra/launcher']} launcher")
+    choices = list(config.hydra.overrides.task)  # Hydra composes each job again, and needs `launcher=` for that
     try:
-        for result in launcher.launch([[] for _ in runs], initial_job_idx=0):
+        for result in launcher.launch([choices] * len(runs), initial_job_idx=0):
             result.return_value  # noqa: B018 - raises what the job raised
     except Exception as error:
         say(f"The launcher stopped: {describe(error)}")

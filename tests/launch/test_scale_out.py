@@ -22,9 +22,9 @@ def sequential(tiny, tmp_path_factory):
 @pytest.mark.parametrize(
     "launcher",
     [
-        ["launcher=joblib"],
+        ["launcher=joblib", "hydra.launcher.n_jobs=2"],
         ["hydra/launcher=joblib", "hydra.launcher.n_jobs=3"],
-        ["launcher=submitit_local"],
+        ["launcher=submitit_local", "hydra.launcher.timeout_min=10"],
         [
             "launcher=ray",
             "hydra.launcher.ray.init.address=local",
