@@ -21,11 +21,12 @@ from fld.metrics.rates import rates
 
 SHORT = "model=native_patch epochs=1"
 RECIPES = {  # each sees about as many pixels
-    "96 px tiles": f"{SHORT} patches.per_image=48",
-    "96 px, no imitations": f"{SHORT} patches.per_image=48 patches.imitated_share=0",
-    "64 px": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64",
-    "64 px, no pressure changes": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64 patches.pressed_share=0",
-    "128 px": f"{SHORT} patches.per_image=27 model.tile=128 batch_size=16",
+    "the default": f"{SHORT} patches.per_image=48",
+    "lr 2e-3": f"{SHORT} patches.per_image=48 lr=2e-3",
+    "no imitations": f"{SHORT} patches.per_image=48 patches.imitated_share=0",
+    "no pressure changes": f"{SHORT} patches.per_image=48 patches.pressed_share=0",
+    "64 px tiles": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64",
+    "128 px tiles": f"{SHORT} patches.per_image=27 model.tile=128 batch_size=16",
     "effb0_se": "model=effb0_se",
 }
 
@@ -56,16 +57,20 @@ def main() -> None:
     parser.add_argument("training_folder")
     parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
     parser.add_argument("--recipe", action="append", help="overrides in quotes; default: those in the docs")
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     samples = scan(arguments.training_folder, {}, r"([^/_]+)_[^/]*$")
     samples["pixels"] = [decode(read_bytes(path)) for path in samples.path]
     is_first = halves(samples)
     recipes = {recipe: recipe for recipe in arguments.recipe} if arguments.recipe else RECIPES
+    splits = [samples.assign(split=np.where(is_first == side, "train", "test")) for side in (False, True)]
     for name, recipe in recipes.items():
-        splits = [samples.assign(split=np.where(is_first == side, "train", "test")) for side in (False, True)]
-        folders = [arguments.out / f"{digest(recipe)[:8]}-{half}" for half in (0, 1)]
-        with ThreadPoolExecutor() as pool:
-            folds = list(pool.map(figures, splits, [recipe.split()] * 2, folders))
+        folds = []
+        for seed in range(arguments.seeds):
+            overrides = [*recipe.split(), f"seed={seed}"]
+            folders = [arguments.out / f"{digest(overrides)[:8]}-{half}" for half in (0, 1)]
+            with ThreadPoolExecutor() as pool:
+                folds += pool.map(figures, splits, [overrides] * 2, folders)
         print(name, (100 * pd.DataFrame(folds).mean()).round(2).to_dict(), flush=True)
 
 

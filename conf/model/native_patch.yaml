@@ -19,7 +19,7 @@ patches:
   pressed_share: 0.5  # of the spoof patches get thicker or thinner ridges
 
 pool: null
-lr: 2.0e-3
+lr: 1.0e-2
 schedule: one_cycle
 label_smoothing: 0.1
 dropout: 0.1
