@@ -1,5 +1,6 @@
 """Running planned jobs, here or through one of Hydra's launchers. One job's failure never stops another."""
 
+import atexit
 import gc
 import itertools
 import logging
@@ -95,6 +96,7 @@ def _imported(work: str) -> Callable[..., Outcome]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # or Triton's bindings print them as leaks
 
 
 @dataclass
