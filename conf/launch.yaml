@@ -24,6 +24,8 @@ hardware:  # auto picks from the machine and the model; config.yaml records the 
 
 hydra:
   output_subdir: null
+  job:
+    chdir: false
   sweep:
     subdir: ""
   help:

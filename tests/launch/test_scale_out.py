@@ -37,6 +37,7 @@ def test_every_launcher_ends_with_the_same_table(tiny, sequential, tmp_path, lau
     result = spawn_fld("train", *tiny, *SWEEP, *launcher, f"out={tmp_path}")
     assert sequential.status.tolist() == ["finished", "failed", "finished"]
     assert result.status == 1
+    assert "Warning" not in result.err
     assert results(tmp_path).drop(columns="seconds").equals(sequential), result.err
     assert [read_run(run.path)["exit_code"] for run in runs_in(tmp_path)] == [0, 1, 0]
 
