@@ -26,7 +26,11 @@ def assert_same(runs, unbroken):
 
 def start(*arguments):
     return subprocess.Popen(
-        command_line("train", *arguments), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        command_line("train", *arguments),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell passes it on ignored
     )
 
 
