@@ -14,10 +14,10 @@ import pandas as pd
 
 import fld
 from benchmarks import timing
-from fld.data.folders import scan
-from fld.data.images import decode, read_bytes
 from fld.files import digest
+from fld.images.decoding import decode, read_bytes
 from fld.metrics.rates import rates
+from fld.samples.folders import scan
 
 SHORT = "model=native_patch epochs=1"
 RECIPES = {  # each sees about as many pixels

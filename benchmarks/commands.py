@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.timing import Timed, fld, timed
-from fld.data import prints
+from fld.images import prints
 
 _DRAWN = 200
 

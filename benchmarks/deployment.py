@@ -9,8 +9,8 @@ import numpy as np
 
 import fld
 from benchmarks import timing
-from fld.data import prints
-from fld.data.images import decode, read_bytes
+from fld.images import prints
+from fld.images.decoding import decode, read_bytes
 from fld.runs.folder import RunFolder
 
 SENSOR_SIZES = [(324, 252), (372, 312), (480, 640), (500, 500), (1000, 1000), (1500, 208)]

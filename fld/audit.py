@@ -24,11 +24,11 @@ def _audit(settings: dict[str, Any]) -> None:
     import pandas as pd
     from tabulate import tabulate
 
-    from fld.data.cache import ArrayCache
-    from fld.data.samples import COLUMNS, any_synthetic
-    from fld.data.selection import Selector
     from fld.files import write_csv
+    from fld.images.cache import ArrayCache
     from fld.launch.checks import check_settings
+    from fld.samples.loading import COLUMNS, any_synthetic
+    from fld.samples.selection import Selector
 
     data, out = settings["data"], Path(str(settings["out"])).expanduser()
     check_settings({"data": data, "cache": settings["cache"]})

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from fld.console import say
-from fld.data.samples import any_synthetic
 from fld.errors import InputError, short_errors
 from fld.metrics.score_files import fuse, read_scores
 from fld.metrics.summary import by_exposure, by_sensor, summarise
 from fld.metrics.thresholds import Criterion
 from fld.reporting.tables import rates_table
 from fld.runs.folder import RunFolder
+from fld.samples.loading import any_synthetic
 
 
 def main(argv: list[str]) -> None:

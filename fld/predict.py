@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TextIO
 
 from fld.console import progress, say
-from fld.data.images import is_image_name
 from fld.errors import InputError, short_errors
 from fld.files import atomic, guard_cell
+from fld.images.decoding import is_image_name
 from fld.inference.detector import Picture, each_picture, load_detector
 
 SOME_FAILED = 3

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from fld.data.synthetic import LAYOUTS, write_prints
 from fld.errors import InputError, short_errors
+from fld.samples.synthetic import LAYOUTS, write_prints
 
 
 def main(argv: list[str]) -> None:

@@ -73,7 +73,7 @@ def same_weights(first, second):
 
 
 def a_print(seed=0, shape=(128, 112), material=None, dpi=500):
-    from fld.data import prints
+    from fld.images import prints
 
     random = np.random.default_rng(seed)
     return prints.draw_print(

@@ -8,22 +8,12 @@ import pytest
 
 from tests.helpers import REPOSITORY, run_fld
 
-MAY_IMPORT = {
-    "models": set(),
-    "data": {"models"},
-    "metrics": {"data"},
-    "runs": {"data", "metrics"},
-    "reporting": {"metrics", "runs"},
-    "inference": {"data", "models", "metrics", "runs", "reporting"},
-    "training": {"data", "models", "metrics", "runs", "inference"},
-    "probing": {"data", "models", "metrics", "runs", "inference", "training"},
-    "auditing": {"data", "models"},
-    "launch": {"data", "metrics", "runs", "reporting", "training"},
-}
+# A package may import only those before it.
+ORDER = "images samples metrics runs reporting models data inference auditing probing training jobs launch".split()  # noqa: SIM905
 
 
 def imports_of(package):
-    for file in (REPOSITORY / "fld" / package).glob("*.py"):
+    for file in (REPOSITORY / "fld" / package).rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.ImportFrom):
                 yield node.module
@@ -31,10 +21,17 @@ def imports_of(package):
                 yield from (alias.name for alias in node.names)
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_packages_import_only_earlier_stages(package):
-    used = {name.split(".")[1] for name in imports_of(package) if name.startswith("fld.")}
-    assert (used & set(MAY_IMPORT)) - {package} <= MAY_IMPORT[package]
+def packages_used_by(package):
+    return {name.split(".")[1] for name in imports_of(package) if name.startswith("fld.")} & set(ORDER)
+
+
+def test_every_package_has_its_place():
+    assert {file.parent.name for file in (REPOSITORY / "fld").glob("*/__init__.py")} == set(ORDER)
+
+
+@pytest.mark.parametrize("package", ORDER)
+def test_packages_import_only_earlier_ones(package):
+    assert packages_used_by(package) <= set(ORDER[: ORDER.index(package) + 1])
 
 
 def test_models_know_neither_lightning_nor_hydra():
@@ -42,7 +39,7 @@ def test_models_know_neither_lightning_nor_hydra():
 
 
 def test_commands_and_torch_free_packages_import_no_torch():
-    packages = ["metrics", "runs", "reporting", "launch", ""]
+    packages = ["images", "samples", "metrics", "runs", "reporting", "launch", ""]
     files = [file for package in packages for file in (REPOSITORY / "fld" / package).glob("[a-z]*.py")]
     modules = [".".join(file.relative_to(REPOSITORY).with_suffix("").parts) for file in files]
     program = f"import sys, {', '.join(modules)}; print('torch' in sys.modules)"

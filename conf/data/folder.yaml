@@ -3,7 +3,7 @@ defaults:
   - common/images@_here_
   - _self_
 
-_target_: fld.data.folders.scan
+_target_: fld.samples.folders.scan
 root: null
 sensors:
   Biometrika: {}

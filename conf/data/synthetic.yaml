@@ -3,7 +3,7 @@ defaults:
   - common/images@_here_
   - _self_
 
-_target_: fld.data.synthetic.cached_prints
+_target_: fld.samples.synthetic.cached_prints
 sensor: Alpha
 sensors:
   Alpha: {}

@@ -3,7 +3,7 @@ defaults:
   - common/images@_here_
   - _self_
 
-_target_: fld.data.table.read_samples
+_target_: fld.samples.table.read_samples
 file: null
 live_label: null  # 0 or 1, for a table with numeric labels
 sensors:

@@ -1,3 +1,3 @@
 # For fld.calibrate: every image outside the test set is validation.
-_target_: fld.data.splits.calibration
+_target_: fld.samples.splits.calibration
 keeps_test_set: true

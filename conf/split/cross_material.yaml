@@ -1,5 +1,5 @@
 # Train without some materials, and test on them.
-_target_: fld.data.splits.cross_material
+_target_: fld.samples.splits.cross_material
 keeps_test_set: true
 seed: 0
 val_share: 0.15  # of the training subjects

@@ -1,5 +1,5 @@
 # Train on data.sensor, and test on other sensors.
-_target_: fld.data.splits.cross_sensor
+_target_: fld.samples.splits.cross_sensor
 keeps_test_set: true
 seed: 0
 val_share: 0.15  # of the training subjects

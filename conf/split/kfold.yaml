@@ -1,5 +1,5 @@
 # All images pooled; each fold tests other subjects.
-_target_: fld.data.splits.kfold
+_target_: fld.samples.splits.kfold
 keeps_test_set: false
 seed: 0
 val_share: 0.15  # of the training subjects

@@ -1,5 +1,5 @@
 # The data's own test set.
-_target_: fld.data.splits.official
+_target_: fld.samples.splits.official
 keeps_test_set: true
 seed: 0
 val_share: 0.15  # of the training subjects

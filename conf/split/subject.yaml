@@ -1,5 +1,5 @@
 # All images pooled, then divided by subject.
-_target_: fld.data.splits.by_subject
+_target_: fld.samples.splits.by_subject
 keeps_test_set: false
 seed: 0
 val_share: 0.15  # of the training subjects

@@ -11,12 +11,12 @@ from PIL import Image
 from fld.auditing.near_copies import is_near_copy, signature, similar_pairs
 from fld.auditing.shortcuts import background, shortcuts
 from fld.console import progress
-from fld.data.groups import has_subjects
-from fld.data.pixels import PixelStore
-from fld.data.samples import USUAL_DPI
 from fld.errors import listing
+from fld.images.pixels import PixelStore
 from fld.models.finger import has_finger
 from fld.models.forward import across_cores
+from fld.samples.groups import has_subjects
+from fld.samples.loading import USUAL_DPI
 
 
 @dataclass

@@ -9,7 +9,7 @@ from scipy.stats import binom
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.tree import DecisionTreeClassifier
 
-from fld.data.groups import deal_folds
+from fld.samples.groups import deal_folds
 
 _CORNER = 12
 _LEAST_ACCURACY = 0.7

@@ -1,1 +1,1 @@
-"""From files on disk to batches of tensors."""
+"""The DataModule, its datasets and augmentation. It knows no network."""

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.utils.data import get_worker_info
 
 from fld.console import progress
-from fld.data.cache import ArrayCache
-from fld.data.pixels import PixelStore
 from fld.files import digest, source_digest
+from fld.images.cache import ArrayCache
+from fld.images.pixels import PixelStore
 from fld.models.finger import has_finger
 from fld.models.forward import across_cores, device_of, run_in_batches
 from fld.models.network import Network

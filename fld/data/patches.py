@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 
-from fld.data.imitations import imitate, press
 from fld.data.inputs import Images, Memory
+from fld.images.imitations import imitate, press
 from fld.models.finger import CELL, as_images, at_500_dpi, ridge_cells
 
 

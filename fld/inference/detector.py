@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from fld.data.images import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
 from fld.errors import InputError
+from fld.images.decoding import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
 from fld.machine import usable_cores
 from fld.parallel import in_threads
 from fld.runs.formats import check_format, find_model

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from fld.data.images import decode, read_bytes
+from fld.images.decoding import decode, read_bytes
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.detector import Detector
 from fld.inference.pipeline import Pipeline

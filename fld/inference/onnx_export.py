@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fld.data import prints
 from fld.errors import InputError
 from fld.files import atomic
+from fld.images import prints
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.detector import load_onnx
 from fld.inference.pipeline import Pipeline

@@ -23,11 +23,11 @@ from omegaconf import DictConfig
 
 from fld.console import say
 from fld.errors import InputError, describe, first_cause
+from fld.jobs.tracking import track
 from fld.launch.request import Request, quoted
 from fld.machine import Share, usable_cores
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, finish
-from fld.training.tracking import track
 
 
 def execute_all(request: Request, work: str, runs: Sequence[RunFolder], out: Path) -> None:

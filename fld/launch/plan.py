@@ -13,16 +13,16 @@ from typing import Any
 import pandas as pd
 
 from fld.console import say
-from fld.data.cache import ArrayCache
-from fld.data.samples import all_sensors
-from fld.data.selection import Selector, SeveralSensors, marks
 from fld.errors import InputError
 from fld.files import digest
+from fld.images.cache import ArrayCache
 from fld.launch.checks import check_samples, check_settings
 from fld.launch.request import JobSettings, Request
 from fld.runs.folder import RunFolder
 from fld.runs.formats import find_model
 from fld.runs.settings import PATH_KEYS, alias, as_text, flat_settings, is_operational
+from fld.samples.loading import all_sensors
+from fld.samples.selection import Selector, SeveralSensors, marks
 
 _HASH_LENGTH = 8
 _DATA_COLUMNS = ["path", "sensor", "subject", "split", "is_bonafide", "attack_type", "pixel_digest"]

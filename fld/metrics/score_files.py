@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fld.data.names import SPLITS, material_name, one_spelling, spelling_key
-from fld.data.table import blank_where_missing, read_labels
 from fld.errors import InputError
-from fld.tables import read_table, refuse_rows
+from fld.samples.names import SPLITS, material_name, one_spelling, spelling_key
+from fld.samples.table import blank_where_missing, read_labels
+from fld.spreadsheets import read_table, refuse_rows
 
 MAX_MATERIALS = 500
 

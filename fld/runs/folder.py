@@ -10,10 +10,10 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from fld.data.samples import COLUMNS
 from fld.errors import InputError
 from fld.files import unguard_column, write_csv, write_text
 from fld.runs.formats import check_format
+from fld.samples.loading import COLUMNS
 
 IMAGE_COLUMNS = ["file_digest", "pixel_digest", "dpi"]
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

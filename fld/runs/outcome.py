@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from fld.console import say
-from fld.data.samples import COLUMNS
 from fld.files import write_csv, write_text
 from fld.metrics.summary import by_exposure, by_sensor, summarise
 from fld.metrics.thresholds import Criterion
 from fld.runs.folder import RunFolder
 from fld.runs.formats import FORMAT
+from fld.samples.loading import COLUMNS
 
 
 @dataclass

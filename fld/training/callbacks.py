@@ -11,7 +11,6 @@ from lightning.pytorch.plugins import TorchCheckpointIO
 from fld.console import progress
 from fld.files import write_csv
 from fld.inference.checkpoint import save_atomically
-from fld.training.tracking import Tracker
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
@@ -22,7 +21,7 @@ class AtomicCheckpointIO(TorchCheckpointIO):
 class EpochRecorder(Checkpoint):
     """A `Checkpoint`, so that Lightning calls it after the module has closed the epoch."""
 
-    def __init__(self, folder: Path, tracker: Tracker) -> None:
+    def __init__(self, folder: Path, tracker: Any) -> None:
         self.folder, self.tracker = folder, tracker
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:

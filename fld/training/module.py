@@ -15,7 +15,6 @@ from torchmetrics import classification as C
 
 from fld.data.datamodule import Batch
 from fld.errors import InputError
-from fld.training.hardware import Hardware
 
 
 class EpochMetrics(nn.Module):
@@ -58,7 +57,7 @@ class EpochMetrics(nn.Module):
 class LivenessModule(LightningModule):
     """Trains `network`, which maps a batch to spoof logits, and keeps the weights of the best epoch."""
 
-    def __init__(self, network: nn.Module, recipe: Mapping[str, Any], hardware: Hardware, examples: int) -> None:
+    def __init__(self, network: nn.Module, recipe: Mapping[str, Any], hardware: Any, examples: int) -> None:
         super().__init__()
         self.network, self.recipe, self.hardware, self.examples = network, recipe, hardware, examples
         self.on_training, self.on_validation = EpochMetrics(), EpochMetrics()

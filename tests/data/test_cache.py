@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fld.data import pixels
-from fld.data.cache import ArrayCache
+from fld.images import pixels
+from fld.images.cache import ArrayCache
 from fld.models.backbone import Backbone
 from tests.helpers import TINY, a_print, launch
 

@@ -2,6 +2,6 @@ defaults:
   - images
   - _self_
 
-_target_: fld.data.folders.scan
+_target_: fld.samples.folders.scan
 root: null
 edition: true

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fld.data.folders import read_place
-from fld.data.samples import load_samples
-from fld.data.synthetic import LAYOUTS
 from fld.launch.request import Request
+from fld.samples.folders import read_place
+from fld.samples.loading import load_samples
+from fld.samples.synthetic import LAYOUTS
 from tests.helpers import TINY, launch, run_fld
 
 LIVE = ""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fld.data.augment import RotateAndScale
-from fld.data.prints import MATERIALS
+from fld.images.prints import MATERIALS
 from tests.helpers import a_print, launch
 
 

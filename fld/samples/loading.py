@@ -14,8 +14,8 @@ from typing import Any
 import pandas as pd
 from hydra.utils import get_method
 
-from fld.data.names import caseless, material_name, one_spelling, spelling_key
 from fld.errors import InputError, listing
+from fld.samples.names import caseless, material_name, one_spelling, spelling_key
 
 COLUMNS = ["path", "sensor", "subject", "split", "is_bonafide", "attack_type"]
 MAX_IMAGES = 1_000_000

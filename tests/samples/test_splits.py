@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from fld.data import splits
+from fld.samples import splits
 from tests.helpers import TINY, a_print, launch, run_fld, same_weights, weights
 
 

@@ -12,12 +12,12 @@ from filelock import FileLock
 from PIL import Image
 
 from fld.console import progress
-from fld.data import prints
-from fld.data.cache import cache_folder
-from fld.data.folders import scan
-from fld.data.samples import SYNTHETIC_MARKER, Sensors
 from fld.errors import InputError
 from fld.files import digest, write_text
+from fld.images import prints
+from fld.images.cache import cache_folder
+from fld.samples.folders import scan
+from fld.samples.loading import SYNTHETIC_MARKER, Sensors
 
 
 @dataclass(frozen=True)

@@ -8,20 +8,20 @@ from typing import Any
 import torch
 from hydra.utils import instantiate
 
-from fld.data.cache import ArrayCache
 from fld.data.datamodule import Examples
 from fld.data.inputs import Features, Images
-from fld.data.samples import USUAL_DPI
 from fld.errors import InputError
+from fld.images.cache import ArrayCache
 from fld.inference.checkpoint import TrainedModel, build_network
 from fld.inference.scoring import score_samples, usable_samples
+from fld.jobs.fit import fit
+from fld.jobs.hardware import set_up
+from fld.jobs.tracking import Tracker
 from fld.machine import Share
 from fld.models.network import Network, PooledNetwork
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, materials_in_training
-from fld.training.fit import fit
-from fld.training.hardware import set_up
-from fld.training.tracking import Tracker
+from fld.samples.loading import USUAL_DPI
 
 
 def train(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from fld.console import say_once
-from fld.data.images import is_hidden, is_image_name, walk
-from fld.data.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
-from fld.data.samples import COLUMNS, MAX_IMAGES, SYNTHETIC_MARKER, Sensors, sensor_spellings
 from fld.errors import InputError, listing
+from fld.images.decoding import is_hidden, is_image_name, walk
+from fld.samples.loading import COLUMNS, MAX_IMAGES, SYNTHETIC_MARKER, Sensors, sensor_spellings
+from fld.samples.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _FILLERS = {"", "set", "data", "dataset", "images", "imgs"}

@@ -11,20 +11,20 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 from torch import nn
 
-from fld.data.cache import ArrayCache
 from fld.data.inputs import Features, Images
-from fld.data.samples import USUAL_DPI
 from fld.errors import InputError
+from fld.images.cache import ArrayCache
 from fld.inference.scoring import usable_samples
+from fld.jobs.hardware import set_up
+from fld.jobs.tracking import Tracker
+from fld.jobs.train import starting_network
 from fld.machine import Share
 from fld.metrics.scores import liveness
 from fld.models.network import Network, PooledNetwork
 from fld.probing.lbp import lbp_features
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, materials_in_training
-from fld.training.hardware import set_up
-from fld.training.job import starting_network
-from fld.training.tracking import Tracker
+from fld.samples.loading import USUAL_DPI
 
 
 def probe(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:

@@ -7,13 +7,13 @@ import pandas as pd
 from hydra.utils import get_method
 
 from fld.console import say_once
-from fld.data.cache import ArrayCache
-from fld.data.groups import has_subjects
-from fld.data.pixels import PixelStore
-from fld.data.samples import all_sensors, any_synthetic, as_names, find_sensors, load_samples
-from fld.data.splits import has_official_split, test_set
 from fld.errors import InputError, listing
 from fld.files import digest
+from fld.images.cache import ArrayCache
+from fld.images.pixels import PixelStore
+from fld.samples.groups import has_subjects
+from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, load_samples
+from fld.samples.splits import has_official_split, test_set
 
 Settings = Mapping[str, Any]
 

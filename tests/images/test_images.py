@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fld.data.images import UnreadableImage, decode
+from fld.images.decoding import UnreadableImage, decode
 from tests.helpers import TINY, a_print, launch, run_fld
 
 PIXELS = a_print()

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from pathlib import Path
 
-from fld.data.cache import ArrayCache
 from fld.data.inputs import Images
+from fld.images.cache import ArrayCache
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.scoring import score_samples, usable_samples
+from fld.jobs.hardware import set_up
+from fld.jobs.tracking import Tracker
 from fld.machine import Share
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome
-from fld.training.hardware import set_up
-from fld.training.tracking import Tracker
 
 
 def evaluate(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from fld.data.groups import deal_folds, hold_out
-from fld.data.names import material_name, spelling_key
-from fld.data.samples import as_names
 from fld.errors import InputError, listing
+from fld.samples.groups import deal_folds, hold_out
+from fld.samples.loading import as_names
+from fld.samples.names import material_name, spelling_key
 
 
 def official(samples: pd.DataFrame, seed: int, val_share: float, test_share: float) -> pd.DataFrame:

@@ -19,11 +19,11 @@ from fld.console import say
 from fld.data.datamodule import Examples, FingerprintData
 from fld.errors import InputError
 from fld.files import write_csv
+from fld.jobs.hardware import Hardware, process_count
+from fld.jobs.tracking import Tracker
 from fld.runs.folder import RunFolder
 from fld.training.callbacks import AtomicCheckpointIO, EpochRecorder, JobProgress
-from fld.training.hardware import Hardware, process_count
 from fld.training.module import LivenessModule, best_epoch, is_complete
-from fld.training.tracking import Tracker
 
 # Lightning's banner and hints are about choices that `Hardware` has made and printed.
 for _name in ("lightning.pytorch", "lightning.fabric"):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from fld.data.folders import compile_pattern, first_group
-from fld.data.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
-from fld.data.samples import MAX_IMAGES, Sensors, sensor_spellings
 from fld.errors import InputError
-from fld.tables import read_table, refuse_rows
+from fld.samples.folders import compile_pattern, first_group
+from fld.samples.loading import MAX_IMAGES, Sensors, sensor_spellings
+from fld.samples.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
+from fld.spreadsheets import read_table, refuse_rows
 
 ALIASES = {
     "attack_type": "material",

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from fld.console import progress
-from fld.data.cache import ArrayCache
-from fld.data.images import UnreadableImage, decode, read_bytes
 from fld.errors import InputError
 from fld.files import digest
+from fld.images.cache import ArrayCache
+from fld.images.decoding import UnreadableImage, decode, read_bytes
 from fld.parallel import in_threads
 
 FACTS = ["file_digest", "pixel_digest", "height", "width", "problem"]

@@ -2,9 +2,9 @@ import unicodedata
 
 import pytest
 
-from fld.data.samples import load_samples
-from fld.data.table import read_samples
 from fld.errors import InputError
+from fld.samples.loading import load_samples
+from fld.samples.table import read_samples
 from tests.helpers import TINY, launch
 
 CLEAN = "path,label,subject,material,split\na/1.png,live,007,,train\na/2.png,fake,NA1,Gelatine,test\n"
@@ -75,7 +75,7 @@ def test_accents_match_in_either_unicode_form(tmp_path):
 def test_one_name_in_two_spellings_is_one_subject_or_material(tmp_path):
     names = ["Café_1", unicodedata.normalize("NFD", "CAFÉ_1"), "Café1"]
     read(tmp_path, "path,label,subject,material\n" + "".join(f"a.png,fake,{name},{name}\n" for name in names))
-    samples = load_samples({"_target_": "fld.data.table.read_samples", "file": str(tmp_path / "t.csv")})
+    samples = load_samples({"_target_": "fld.samples.table.read_samples", "file": str(tmp_path / "t.csv")})
     assert samples.subject[0] == samples.subject[1] != samples.subject[2]
     assert samples.attack_type.nunique() == 1
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fld.data.names import MATERIALS, UNSPECIFIED_MATERIAL, material_name, spelling_key
-from fld.data.samples import sensor_spellings
 from fld.metrics.scores import Scores
 from fld.runs.folder import RunFolder
 from fld.runs.settings import PATH_KEYS, alias, as_text, flat_settings, flatten
+from fld.samples.loading import sensor_spellings
+from fld.samples.names import MATERIALS, UNSPECIFIED_MATERIAL, material_name, spelling_key
 
 _CURVE_POINTS = 200
 _PUBLIC_MATERIALS = {*MATERIALS.values(), UNSPECIFIED_MATERIAL}

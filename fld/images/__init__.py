@@ -1,0 +1,1 @@
+"""Pixels: decoding, the cache, capture changes and synthetic prints. No torch."""

@@ -1,0 +1,1 @@
+"""From a job's config to its outcome: train, evaluate, calibrate and probe."""

@@ -1,0 +1,1 @@
+"""From folders and tables to a split table of samples. No torch."""
