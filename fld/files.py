@@ -46,9 +46,13 @@ def unguard_column(column: "pd.Series") -> "pd.Series":
 
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    write_text(path, csv_text(table))
+
+
+def csv_text(table: "pd.DataFrame") -> str:
     text_columns = table.select_dtypes(["object", "string"])
     guarded = table.assign(**{name: table[name].map(guard_cell) for name in text_columns})
-    write_text(path, guarded.to_csv(index=False, lineterminator="\n"))
+    return guarded.to_csv(index=False, lineterminator="\n")
 
 
 def digest(content: Any) -> str:

@@ -58,7 +58,7 @@ def train(run: RunFolder, tracker: Tracker, share: Share) -> Outcome:
     materials = {*materials_in_training(samples), *(parent.materials if parent else [])}
     outcome = Outcome.fitted(scores, config["threshold"], materials)
     training = samples[samples.split == "train"]
-    marks = run.config["job"]["marks"] + (parent.marks_on(samples) if parent else [])
+    marks = run.job.marks + (parent.marks_on(samples) if parent else [])
     TrainedModel(
         network=network,
         architecture=config["model"],

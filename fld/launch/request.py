@@ -220,7 +220,7 @@ def _architecture_of(run: str) -> dict[str, Any]:
     from fld.runs.folder import RunFolder
 
     folder = RunFolder(find_model(run).parent)
-    return dict(folder.config["job"]["architecture"]) if (folder.path / "config.yaml").exists() else {}
+    return dict(folder.job.architecture) if (folder.path / "config.yaml").exists() else {}
 
 
 def _unused(key: str, job: JobSettings) -> str:

@@ -23,6 +23,14 @@ class Network(nn.Module):
         """From 8-bit pixels (N, H, W) to the input of `forward`. Training, scoring and export all pass through here."""
         return self.resample(as_images(pixels), dpi)
 
+    def extract(self, images: Tensor) -> Tensor:
+        """With a frozen backbone: the part of `forward` that training never changes, and that is therefore cached."""
+        raise NotImplementedError
+
+    def decide(self, features: Tensor) -> Tensor:
+        """The rest of `forward`."""
+        raise NotImplementedError
+
     def freeze_backbone(self) -> None:
         self.backbone.requires_grad_(False).eval()
 

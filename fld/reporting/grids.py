@@ -80,7 +80,7 @@ def _sensor_matrix(launches: Launches) -> Grid:
     keys = [key for key in launches.keys if key not in ("data.sensor", "split.target")]
     for setting in _as_planned(launches):
         runs = launches.runs_of(setting)
-        if runs[0].config["job"]["choices"].get("split") == "cross_sensor":
+        if runs[0].job.choices.get("split") == "cross_sensor":
             source = f"trained on {setting['sensor']}" + (f", {launches.label(setting, keys)}" if keys else "")
             for target, figures in runs[0].metrics["test_by_sensor"].items():
                 if figures["ace"] is not None:

@@ -48,8 +48,7 @@ class Launches:
         return [self.runs[row] for row in setting["rows"]]
 
     def label(self, setting: Row, keys: Sequence[str]) -> str:
-        job = self.runs_of(setting)[0].config["job"]
-        fallback = job["choices"].get("classifier") or job["choices"].get("model") or job["command"]
+        fallback = self.runs_of(setting)[0].job.label
         return ", ".join(f"{key}={setting[key]}" for key in keys if setting[key]) or fallback
 
     def _shares(self, setting: Row) -> tuple[pd.DataFrame, np.ndarray]:

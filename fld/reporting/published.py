@@ -15,7 +15,7 @@ def beside_published(launches: Launches) -> list[dict[str, str]]:
     results += [(mean, launches.settings[mean["rows"][0]], mean.get("data.sensor")) for mean in launches.means]
     rows = []
     for result, setting, sensor in results:
-        choices = launches.runs_of(setting)[0].config["job"]["choices"]
+        choices = launches.runs_of(setting)[0].job.choices
         if "synthetic" in result["marks"] or pd.isna(result["test_accuracy"]):
             continue
         for work in published:

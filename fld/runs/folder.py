@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import yaml
@@ -13,9 +13,12 @@ import yaml
 from fld.errors import InputError
 from fld.files import unguard_column, write_csv, write_text
 from fld.runs.formats import check_format
+from fld.runs.record import JobRecord
+from fld.runs.settings import identity
 from fld.samples.loading import COLUMNS
 
 IMAGE_COLUMNS = ["file_digest", "pixel_digest", "dpi"]
+Status = Literal["finished", "pruned", "failed", "unfinished"]
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -30,7 +33,7 @@ class RunFolder:
             raise InputError(f"{folder} is not a folder")
         configs = [file for pattern in ("", "*/", "*/*/") for file in folder.glob(f"{pattern}config.yaml")]
         runs = [run for file in configs if "job" in (run := cls(file.parent)).config]
-        return sorted(runs, key=lambda run: run.config["job"]["planned"])
+        return sorted(runs, key=lambda run: run.job.planned)
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -39,6 +42,13 @@ class RunFolder:
             return dict(yaml.load((self.path / "config.yaml").read_bytes(), _LOADER))
         except (yaml.YAMLError, TypeError, ValueError):
             raise InputError(f"{self.path / 'config.yaml'} is damaged") from None
+
+    @cached_property
+    def job(self) -> JobRecord:
+        try:
+            return JobRecord(**self.config["job"])
+        except (KeyError, TypeError):
+            raise InputError(f"{self.path / 'config.yaml'} is damaged, or was written by a later fld") from None
 
     def write_config(self, config: Mapping[str, Any]) -> None:
         write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
@@ -60,12 +70,25 @@ class RunFolder:
 
     @property
     def identity(self) -> str:
-        """Equal for jobs with the same settings and data."""
-        return self.config["job"]["hash"]
+        """Equal for jobs with the same resolved settings and images, wherever they lie."""
+        return identity(self.config, self.job)
+
+    @cached_property
+    def setting(self) -> str:
+        """Equal for the seeds of one setting."""
+        return identity(self.config, self.job, with_seed=False)
 
     @property
-    def status(self) -> str:
-        return "finished" if (self.path / "metrics.json").exists() else "failed" if self.error else "unfinished"
+    def status(self) -> Status:
+        if (self.path / "metrics.json").exists():
+            return "finished"
+        if (self.path / "pruned.txt").exists():
+            return "pruned"
+        return "failed" if self.error else "unfinished"
+
+    @property
+    def pruning_note(self) -> str:
+        return (self.path / "pruned.txt").read_text()
 
     @cached_property
     def metrics(self) -> dict[str, Any]:

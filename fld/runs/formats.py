@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fld.errors import InputError, listing
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(found: object, file: Path) -> None:

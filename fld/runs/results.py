@@ -19,8 +19,8 @@ _REPEATS = {"data.sensor": "sensors", "split.fold": "folds"}
 def setting_keys(runs: Sequence[RunFolder]) -> list[str]:
     """What was swept, and whatever else was typed that tells the jobs apart."""
     flats = [flat_settings(run.config) for run in runs]
-    swept = {key for run in runs for key in run.config["job"]["swept"]}
-    typed = dict.fromkeys(key for run in runs for key in run.config["job"]["typed"])
+    swept = {key for run in runs for key in run.job.swept}
+    typed = dict.fromkeys(key for run in runs for key in run.job.typed)
     return [key for key in typed if key in swept or len({as_text(flat.get(key)) for flat in flats}) > 1]
 
 
@@ -62,16 +62,16 @@ def mean_rows(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
 
 
 def _row(run: RunFolder, keys: Sequence[str]) -> dict[str, Any]:
-    flat, job = flat_settings(run.config), run.config["job"]
+    flat, job = flat_settings(run.config), run.job
     row = {key: as_text(flat.get(key)) for key in keys} | {"job": run.path.name, "status": run.status}
-    row |= {"images": job["images"], "sensor": job["sensor"], "marks": "; ".join(job["marks"])}
+    row |= {"images": job.images, "sensor": job.sensor, "marks": "; ".join(job.marks)}
     if run.status != "finished":
         return row | {"error": run.error.partition("\n")[0]}
     metrics = run.metrics
     figures = {f"{split}_{name}": value for split in ("val", "test") for name, value in (metrics[split] or {}).items()}
     figures |= dict(zip(_BOUNDS, figures.get("test_intervals", {}).get("ace", []), strict=False))
     figures |= {f"test_{name}_apcer_pooled": part["apcer_pooled"] for name, part in metrics["test_by_exposure"].items()}
-    marks = "; ".join(dict.fromkeys([*job["marks"], *metrics.get("marks", [])]))
+    marks = "; ".join(dict.fromkeys([*job.marks, *metrics.get("marks", [])]))
     return (
         row
         | figures

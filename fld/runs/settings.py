@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fld.files import digest
+from fld.runs.record import JobRecord
 
 PATH_KEYS = ("data.root", "data.file", "init", "run")
 # These change how a job is run or logged, but not what it computes.
@@ -35,6 +36,21 @@ def flat_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     settings = {key: value for key, value in config.items() if key not in ("job", "environment")}
     flat = flatten(settings) | config["job"]["choices"]
     return {key: value for key, value in flat.items() if not is_operational(key)}
+
+
+def deciding_settings(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The resolved settings that decide a result, given its samples and the model that it starts from."""
+    elsewhere = ("job", "environment", "data", "split", "init", "run", "test")
+    flat = flatten({key: value for key, value in config.items() if key not in elsewhere})
+    return {key: value for key, value in flat.items() if not is_operational(key)}
+
+
+def identity(config: Mapping[str, Any], job: JobRecord, with_seed: bool = True) -> str:
+    settings = deciding_settings(config)
+    if not with_seed:  # classifiers hold a copy of the seed
+        settings = {key: value for key, value in settings.items() if key != "seed" and "random_state" not in key}
+    inputs = [job.images, job.start, job.marks] if job.images else flat_settings(config)  # the job cannot start
+    return digest([job.command, settings, inputs])[:8]
 
 
 def is_operational(key: str) -> bool:

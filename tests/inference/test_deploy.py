@@ -50,7 +50,7 @@ def test_the_bare_onnx_file_fails_closed_and_ignores_its_batch(exported):
     run, onnx = exported
     session = onnxruntime.InferenceSession(onnx)
     metadata = session.get_modelmeta().custom_metadata_map
-    assert (metadata["format"], float(metadata["threshold"])) == ("1", run.metrics["threshold"])
+    assert (metadata["format"], float(metadata["threshold"])) == ("2", run.metrics["threshold"])
     assert str(REPOSITORY).encode() not in onnx.read_bytes()
 
     first, second = a_print(0, (256, 224)), a_print(1, (256, 224), "gelatin")
@@ -68,7 +68,7 @@ def test_explanations_show_each_networks_own_maps(exported, tmp_path):
         "effb0_se": ["Grad-CAM", "SE channel weights"],
         "resnet34_dual": ["Grad-CAM", "attention after layer1", "attention after layer3", "attention after layer4"],
         "native_patch": ["liveness map"],
-    }[run.config["job"]["choices"]["model"]]
+    }[run.job.choices["model"]]
     assert all(page.count(f"<figcaption>{caption}<") == 2 for caption in [*captions, "strongest feature maps"])
     assert run.scores().query("split == 'test' and not is_bonafide").sort_values("score").path.iloc[-1] in page
 

@@ -74,7 +74,7 @@ def test_seed_moves_training_and_split_seed_moves_the_split(tiny, tmp_path):
 def test_results_say_when_fingers_are_shared(tiny, tmp_path):
     official, random = launch("train", tmp_path / "a", "-m", *tiny, "split=official,random_80_20")
     (ungrouped,) = launch("train", tmp_path / "b", *tiny, "data.subject_pattern=nothing")
-    marks = [run.config["job"]["marks"] for run in (official, random, ungrouped)]
+    marks = [run.job.marks for run in (official, random, ungrouped)]
     assert marks == [["synthetic"], ["synthetic", "fingers shared"], ["synthetic", "fingers possibly shared"]]
     assert (random.metrics["val"], random.metrics["epoch"]) == (None, 2)
 

@@ -84,4 +84,4 @@ def test_a_runs_samples_repeat_its_split(tiny, tmp_path):
     (first,) = launch("train", tmp_path / "a", *tiny, "split=random_70_15_15")
     (again,) = launch("train", tmp_path / "b", "data=table", f"data.file={first.path}/samples.csv", *TINY)
     assert again.scores().equals(first.scores())
-    assert again.config["job"]["marks"] == ["synthetic", "ids recur in test"]
+    assert again.job.marks == ["synthetic", "ids recur in test"]

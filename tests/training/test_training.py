@@ -110,7 +110,7 @@ def test_fine_tuning_on_another_sensor(tiny, prints, tmp_path):
     def part(run, prefix):
         return {name: tensor for name, tensor in weights(run).items() if name.startswith(prefix)}
 
-    assert frozen.config["job"]["choices"]["pool"] == "max"
+    assert frozen.job.choices["pool"] == "max"
     assert same_weights(part(frozen, "backbone"), part(parent, "backbone"))
     assert not same_weights(part(unfrozen, "backbone"), part(parent, "backbone"))
     assert all(
