@@ -4,6 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,45 +13,71 @@ import numpy as np
 from PIL import Image
 
 from fld.errors import InputError, missing_extra
+from fld.images.header import Header, header_of
 
 FORMATS = {
     ".png": "PNG",
     ".bmp": "BMP",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".pgm": "PPM",
+    **dict.fromkeys([".tif", ".tiff"], "TIFF"),
+    **dict.fromkeys([".jpg", ".jpeg"], "JPEG"),
+    **dict.fromkeys([".jp2", ".j2k", ".jpx"], "JPEG2000"),
+    **dict.fromkeys([".pgm", ".ppm", ".pnm"], "PPM"),
 }
+_ISO = "an ISO 19794-4 record, which fld does not read: extract its images"
+_NIST = "an ANSI/NIST transaction, which fld does not read: extract its images"
+# These hold prints too, so they are refused by name rather than passed over.
+REFUSED_SUFFIXES = {
+    **dict.fromkeys([".fir", ".iso"], _ISO),
+    **dict.fromkeys([".an2", ".eft", ".ebts", ".nist"], _NIST),
+    **dict.fromkeys([".raw", ".gray"], "raw pixels, whose size and depth are not recorded: convert them to PNG"),
+    **dict.fromkeys([".gif", ".webp", ".heic", ".avif"], "a format that fld does not read: convert it to PNG"),
+}
+_REFUSED_SIGNATURES = {b"FIR\0": _ISO, b"1.01:": _NIST, b"1.001:": _NIST}
+_WSQ_SIGNATURE = b"\xff\xa0"
+_SYSTEM_FOLDERS = {"__MACOSX", "lost+found", "System Volume Information", "$RECYCLE.BIN", "@eaDir"}
 MAX_PIXELS = 4096 * 4096  # a four-finger slap at 1000 dpi has 3200 x 3000
+MAX_ELONGATION = 32  # a swipe sensor's images have 7
 MAX_BYTES = 2**28
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS:,} pixels"
-_WSQ_SIGNATURE = b"\xff\xa0"
+_TIFF_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
 
 warnings.filterwarnings("ignore", module=r"PIL\.")  # whatever matters in them surfaces as an UnreadableImage
 
 
 class UnreadableImage(InputError):
-    pass
+    """Says why a file or an array gives no pixels."""
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith(".") or name in _SYSTEM_FOLDERS
 
 
 def is_image_name(name: str) -> bool:
-    return name.lower().endswith((*FORMATS, ".wsq")) and not is_hidden(name)
+    return name.lower().endswith((*FORMATS, ".wsq", *REFUSED_SUFFIXES)) and not is_hidden(name)
 
 
-def walk(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with its file names, in sorted order, following symlinks but not their loops."""
+def walk(
+    folder: Path, skipped: frozenset[str] = frozenset(), ancestors: frozenset[Path] = frozenset()
+) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that is not hidden or `skipped`, with its file names, sorted. Follows symlinks, but not in loops."""
     if (real := folder.resolve()) in ancestors:
         return
-    entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    yield folder, [entry.name for entry in entries if not entry.is_dir()]
-    for entry in entries:
-        if entry.is_dir():
-            yield from walk(folder / entry.name, ancestors | {real})
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise InputError(f"cannot list the folder {folder}, which may hold images: {error.strerror}") from None
+    subfolders = {entry.name for entry in entries if _is_folder(entry)}
+    yield folder, [entry.name for entry in entries if entry.name not in subfolders]
+    for name in sorted(subfolders - skipped):
+        if not is_hidden(name):
+            yield from walk(folder / name, skipped, ancestors | {real})
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a symlink to itself
+        return False
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -58,6 +85,8 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     try:
         if not file.is_file():
             raise UnreadableImage("no such file")
+        if refusal := REFUSED_SUFFIXES.get(file.suffix.lower()):
+            raise UnreadableImage(refusal)
         if file.stat().st_size > MAX_BYTES:
             raise UnreadableImage(f"larger than the limit of {MAX_BYTES >> 20} MB")
         return file.read_bytes()
@@ -66,14 +95,29 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 
 def decode(content: bytes) -> np.ndarray:
-    formats = list(FORMATS.values())
+    with _opened(content) as image:
+        return to_grey(image)
+
+
+def read_header(content: bytes) -> Header:
+    """What a file says about its pixels, without decoding them."""
+    with _opened(content) as image:
+        return header_of(image, content)
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[Image.Image]:
+    for signature, refusal in _REFUSED_SIGNATURES.items():
+        if content.startswith(signature):
+            raise UnreadableImage(refusal)
+    formats = list(dict.fromkeys(FORMATS.values()))
     if content.startswith(_WSQ_SIGNATURE):
         if not find_spec("wsq"):
             raise UnreadableImage(missing_extra("reading WSQ", "wsq"))
         import_module("wsq")  # registers itself with Pillow
         formats = ["WSQ"]
     try:
-        return to_grey(Image.open(io.BytesIO(content), formats=formats))
+        yield Image.open(io.BytesIO(content), formats=formats)
     except Image.DecompressionBombError:
         raise UnreadableImage(_TOO_LARGE) from None
     except Image.UnidentifiedImageError:
@@ -85,8 +129,21 @@ def decode(content: bytes) -> np.ndarray:
 def to_grey(image: Image.Image) -> np.ndarray:
     if image.width * image.height > MAX_PIXELS:
         raise UnreadableImage(_TOO_LARGE)
+    if max(image.size) > MAX_ELONGATION * min(image.size):
+        raise UnreadableImage(f"{image.width} x {image.height} pixels is too thin a strip to hold a finger")
     if image.mode == "F":
         raise UnreadableImage("floating-point pixels have no fixed white: use 8 or 16 bits")
-    if image.mode.startswith("I"):  # Pillow's own conversion clips 16 bits to white
-        return (np.asarray(image).clip(0, 0xFFFF) >> 8).astype(np.uint8)
-    return np.array(image.convert("L"))
+    if not image.mode.startswith("I"):
+        return np.array(image.convert("L"))
+    # Beyond 8 bits, Pillow's conversion clips to white, and it ignores TIFF's choice of black.
+    pixels = to_8_bits(np.asarray(image))
+    return 255 - pixels if getattr(image, "tag_v2", {}).get(_TIFF_PHOTOMETRIC) == _WHITE_IS_ZERO else pixels
+
+
+def to_8_bits(deep: np.ndarray) -> np.ndarray:
+    """Sensors store 10, 12 or 14 bits in 16 without saying so. The brightest pixel shows how many are in use."""
+    brightest = int(deep.max())
+    if deep.min() < 0 or brightest > 0xFFFF:
+        raise UnreadableImage("signed or 32-bit pixels have no fixed white: use 8 or 16 bits")
+    depth = next(bits for bits in (8, 10, 12, 14, 16) if brightest < 2**bits)
+    return (deep >> (depth - 8)).astype(np.uint8)

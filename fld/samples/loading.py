@@ -15,11 +15,11 @@ import pandas as pd
 from hydra.utils import get_method
 
 from fld.errors import InputError, listing
+from fld.images.header import USUAL_DPI, choose_dpi, is_same_scale
 from fld.samples.names import caseless, material_name, one_spelling, spelling_key
 
 COLUMNS = ["path", "sensor", "subject", "split", "is_bonafide", "attack_type"]
 MAX_IMAGES = 1_000_000
-USUAL_DPI = 500
 SYNTHETIC_MARKER = "SYNTHETIC.txt"
 Sensors = Mapping[str, Mapping[str, Any]]
 
@@ -45,6 +45,21 @@ def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
     samples["sensor"] = samples.sensor.map(one_spelling(samples.sensor.unique()))
     listed_dpi = samples.sensor.map(lambda name: sensors.get(name, {}).get("dpi"))
     return samples.assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})
+
+
+def with_dpi(inspected: pd.DataFrame, stated: float | None) -> pd.DataFrame:
+    """Settle every image's `dpi`, now that the files' tags are known."""
+    dpis = [choose_dpi(stated, *pair) for pair in zip(inspected.dpi, inspected.tagged_dpi, strict=True)]
+    settled = inspected.assign(dpi=pd.Series(dpis, inspected.index, float))
+    # A tag that only some of a sensor's files carry would scale those alone, and they may be one class.
+    for sensor, images in settled[inspected.dpi.isna() & (inspected.problem == "")].groupby("sensor"):
+        unusual = [dpi for dpi in images.dpi.unique() if not is_same_scale(dpi, USUAL_DPI)]
+        if unusual and (untagged := images.path[images.tagged_dpi.isna()].tolist()):
+            raise InputError(
+                f"some files of the sensor '{sensor}' are tagged {unusual[0]:g} dpi, but {len(untagged)} have no tag, "
+                f"such as {untagged[0]}: add data.dpi={unusual[0]:g} or data.dpi={USUAL_DPI}"
+            )
+    return settled
 
 
 def as_names(setting: Any) -> list[str]:

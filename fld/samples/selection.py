@@ -12,7 +12,7 @@ from fld.files import digest
 from fld.images.cache import ArrayCache
 from fld.images.pixels import PixelStore
 from fld.samples.groups import has_subjects
-from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, load_samples
+from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, load_samples, with_dpi
 from fld.samples.splits import has_official_split, test_set
 
 Settings = Mapping[str, Any]
@@ -70,7 +70,7 @@ class Selector:
             is_needed = (is_test & test) | (~is_test & samples.is_source)
             samples = samples[is_needed | ~samples.is_official]
 
-        samples = self.store.inspect(samples)
+        samples = with_dpi(self.store.inspect(samples), data.get("dpi"))
         _check_unreadable(samples[samples.problem != ""], skip_unreadable)
         _check_labels(samples[samples.problem == ""])
         chosen = get_method(split["_target_"])(samples, **arguments)

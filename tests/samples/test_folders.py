@@ -70,7 +70,7 @@ def test_whatever_is_left_out_is_counted(tmp_path, capsys):
     assert len(scan(tmp_path, "live/1_1.png", "fake/1_1.png", "extras/a.png", "b.bmp", *junk)) == 2
     messages = capsys.readouterr().err
     assert "Left out 2 images in no live or fake folder: ., extras" in messages
-    assert "Left out 3 files" in messages
+    assert "Left out 2 files" in messages  # hidden folders are not entered
 
 
 def test_symlinked_folders_are_followed_but_not_their_loops(tmp_path):
