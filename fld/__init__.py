@@ -16,8 +16,8 @@ os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")
 os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 
-def load(model: str | os.PathLike[str]) -> Detector:
+def load(model: str | os.PathLike[str], guard: bool = True) -> Detector:
     """Open a run folder, a checkpoint or an ONNX file for scoring."""
     from fld.inference.detector import load_detector
 
-    return load_detector(model)
+    return load_detector(model, guard)

@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from hydra.utils import get_class, instantiate
 from fld.console import say
 from fld.errors import InputError, first_cause
 from fld.files import atomic
+from fld.inference.facts import ModelFacts
+from fld.models.guard import REASONS, Guard
 from fld.models.network import Network
 from fld.runs.formats import FORMAT, check_format
 
@@ -34,6 +36,8 @@ def build_network(architecture: Mapping[str, Any], pretrained: bool | None = Non
 
 @dataclass
 class TrainedModel:
+    """The content of model.ckpt."""
+
     network: Network
     architecture: dict[str, Any]
     dpi: float
@@ -41,9 +45,20 @@ class TrainedModel:
     materials: list[str]
     training_images: list[str]  # digests of their pixels
     is_synthetic: bool
+    marks: list[str] = field(default_factory=list)  # caveats on the model itself, which travel into its export
+    guard: Guard | None = None  # format 1 has none
+
+    @property
+    def facts(self) -> ModelFacts:
+        marks = list(dict.fromkeys(["synthetic", *self.marks])) if self.is_synthetic else self.marks
+        facts = ModelFacts(self.threshold, self.dpi, marks, self.materials)
+        if self.guard is None:
+            return facts
+        return replace(facts, has_guard=True, compressions=self.guard.compressions, reasons=REASONS)
 
     def save(self, path: Path) -> None:
-        content = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "network"}
+        content = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "network"}
+        content["guard"] = self.guard.arguments() if self.guard else None
         weights = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
         save_atomically({"format": FORMAT, "state_dict": weights, **content}, path)
 
@@ -56,7 +71,8 @@ class TrainedModel:
             _check_targets(content["architecture"], path)
             network = build_network(content["architecture"], pretrained=False)
             network.load_state_dict(content.pop("state_dict"))
-            return cls(network.eval(), **content)
+            guard = content.pop("guard", None)
+            return cls(network.eval(), **content, guard=Guard(**guard) if guard else None)
         except Exception as error:  # torch raises many kinds on a damaged file
             if isinstance(first_cause(error), InputError | PermissionError):
                 raise first_cause(error) from None

@@ -5,16 +5,20 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from fld.errors import InputError
 from fld.images.decoding import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
+from fld.inference.facts import ModelFacts, Reading
 from fld.machine import usable_cores
 from fld.parallel import in_threads
 from fld.runs.formats import check_format, find_model
+
+if TYPE_CHECKING:
+    from fld.inference.checkpoint import TrainedModel
 
 Picture = str | os.PathLike[str] | np.ndarray | Image.Image
 
@@ -28,11 +32,20 @@ class Prediction(NamedTuple):
 
 @dataclass
 class Detector:
-    """`score_pixels` takes one 8-bit grey image, so that a score cannot depend on any other."""
+    """`read` takes one 8-bit grey image and its dpi, so that a score cannot depend on any other image."""
 
-    score_pixels: Callable[[np.ndarray], float]
-    threshold: float
+    read: Callable[[np.ndarray, float], Reading]
+    facts: ModelFacts
+    guard: bool = True
     parallel_images: int = 1
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.facts, ModelFacts):  # going: use detector_of
+            self.facts = ModelFacts(self.facts, 500)
+
+    @property
+    def threshold(self) -> float:
+        return self.facts.threshold
 
     def score(self, images: Picture | Iterable[Picture]) -> np.ndarray:
         """One liveness score per image, in order; NaN where it cannot be read or shows no finger."""
@@ -45,11 +58,11 @@ class Detector:
     def predict_one(self, picture: Picture) -> Prediction:
         path = os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""
         try:
-            score = self.score_pixels(_pixels(picture))
+            score, problem = self.read(_pixels(picture), self.facts.dpi)
         except UnreadableImage as error:
             return Prediction(path, math.nan, "failed", str(error))
-        if math.isnan(score):
-            return Prediction(path, score, "failed", "no finger in the image")
+        if math.isnan(score) or (problem and self.guard):
+            return Prediction(path, math.nan, "failed", problem)
         return Prediction(path, score, "live" if score >= self.threshold else "spoof")
 
 
@@ -81,12 +94,22 @@ def _pixels(picture: Picture) -> np.ndarray:
     return to_grey(picture) if isinstance(picture, Image.Image) else decode(read_bytes(picture))
 
 
-def load_detector(model: str | os.PathLike[str]) -> Detector:
+def load_detector(model: str | os.PathLike[str], guard: bool = True) -> Detector:
     path = find_model(model)
-    return load_onnx(path) if path.suffix.lower() == ".onnx" else _from_checkpoint(path)
+    if path.suffix.lower() == ".onnx":
+        return load_onnx(path, guard)
+    from fld.inference.checkpoint import TrainedModel
+
+    return detector_of(TrainedModel.load(path), guard)
 
 
-def load_onnx(path: Path) -> Detector:
+def detector_of(model: "TrainedModel", guard: bool = True) -> Detector:
+    from fld.inference.pipeline import Pipeline
+
+    return Detector(Pipeline(model.network, model.dpi, model.guard).read, model.facts, guard)
+
+
+def load_onnx(path: Path, guard: bool = True) -> Detector:
     import onnxruntime
 
     # One thread per image and several images at once is faster than several threads per image.
@@ -95,16 +118,14 @@ def load_onnx(path: Path) -> Detector:
     try:
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         metadata = session.get_modelmeta().custom_metadata_map
-        version, threshold = int(metadata["format"]), float(metadata["threshold"])
+        version, facts = int(metadata["format"]), ModelFacts.from_metadata(metadata)
     except Exception:  # ONNX Runtime's errors share no base class
         raise InputError(f"{path} is damaged, or was not exported by fld") from None
     check_format(version, path)
-    return Detector(lambda pixels: float(session.run(None, {"pixels": pixels[None]})[0][0]), threshold, usable_cores())
 
+    def read(pixels: np.ndarray, dpi: float) -> Reading:
+        score, *rest = (output.item() for output in session.run(None, {"pixels": pixels[None]}))
+        reason, unguarded = rest or (int(math.isnan(score)), score)  # format 1 has only the score
+        return Reading(unguarded, facts.reasons[reason])
 
-def _from_checkpoint(path: Path) -> Detector:
-    from fld.inference.checkpoint import TrainedModel
-    from fld.inference.pipeline import Pipeline
-
-    model = TrainedModel.load(path)
-    return Detector(Pipeline(model.network, model.dpi).on_best_device().score, model.threshold)
+    return Detector(read, facts, guard, usable_cores())
