@@ -1,0 +1,41 @@
+"""Whether W&B can be used online."""
+
+import re
+from contextlib import closing
+from enum import StrEnum
+
+import wandb
+
+from fld.training.loggers.worker import Worker
+
+LOGIN_SECONDS = 8
+_NETWORK_FAULT = re.compile(
+    r'Post "|dial tcp|deadline|timed out|giving up', re.IGNORECASE
+)  # W&B has one error for both
+
+
+class Login(StrEnum):
+    """What holds of W&B on this machine, in words that reveal nothing."""
+
+    ONLINE = "is logged in and reachable"
+    SWITCHED_OFF = "is set to run offline or disabled"
+    ABSENT = "has no login"
+    REFUSED = "refused the key"
+    UNREACHABLE = "cannot be reached"
+
+
+def check_login(seconds: float = LOGIN_SECONDS) -> Login:
+    """Never prompts, and returns within `seconds`."""
+    with closing(Worker(seconds)) as worker:
+        try:
+            return worker.call(_ask)
+        except wandb.errors.AuthenticationError as error:
+            return Login.UNREACHABLE if _NETWORK_FAULT.search(str(error)) else Login.REFUSED
+        except Exception:
+            return Login.UNREACHABLE
+
+
+def _ask() -> Login:
+    if wandb.setup().settings.mode not in ("online", "shared"):
+        return Login.SWITCHED_OFF
+    return Login.ONLINE if wandb.login(prompt=False) else Login.ABSENT
