@@ -9,9 +9,8 @@ import wandb
 from fld.training.loggers.worker import Worker
 
 LOGIN_SECONDS = 8
-_NETWORK_FAULT = re.compile(
-    r'Post "|dial tcp|deadline|timed out|giving up', re.IGNORECASE
-)  # W&B has one error for both
+# W&B raises one kind of error for a refused key and for a server that does not answer.
+_NETWORK_FAULT = re.compile(r'Post "|dial tcp|deadline|timed out|giving up', re.IGNORECASE)
 
 
 class Login(StrEnum):
@@ -35,7 +34,12 @@ def check_login(seconds: float = LOGIN_SECONDS) -> Login:
             return Login.UNREACHABLE
 
 
+def session() -> wandb.Settings:
+    """What the environment and W&B's files set. W&B's warnings show, but not its greetings, which name the user."""
+    return wandb.setup(wandb.Settings(show_info=False)).settings
+
+
 def _ask() -> Login:
-    if wandb.setup().settings.mode not in ("online", "shared"):
+    if session().mode not in ("online", "shared"):
         return Login.SWITCHED_OFF
     return Login.ONLINE if wandb.login(prompt=False) else Login.ABSENT
