@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from fld.metrics.intervals import subject_units
+from fld.metrics.bootstrap import subject_units
 
 SIGNIFICANCE = 0.05
 _FLIPS = 4000

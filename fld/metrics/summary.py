@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from fld.metrics.intervals import intervals
+from fld.metrics.bootstrap import intervals
 from fld.metrics.rates import rates
 
 
