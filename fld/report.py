@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from fld.errors import InputError, short_errors
+from fld.errors import InputError, listing, short_errors
 
 
 def main(argv: list[str]) -> None:
@@ -14,21 +14,19 @@ def main(argv: list[str]) -> None:
     arguments = parser.parse_intermixed_args(argv)
     with short_errors():
         from fld.reporting.page import write_report
+        from fld.reporting.summary import console_summary
         from fld.runs.folder import RunFolder
 
         runs = {}
         for folder in arguments.folders:
             if not (found := RunFolder.all_in(folder)):
                 raise InputError(f"{folder} holds no runs")
-            for run in found:
-                # One job repeated in two launches is not two seeds.
-                if run.status == "finished" or run.identity not in runs:
-                    runs[run.identity] = run
+            runs |= {run.path.resolve(): run for run in found}
         output = arguments.output or (arguments.folders[0] if len(arguments.folders) == 1 else Path()) / "report.html"
         if output.suffix != ".html":
             raise InputError(f"--output must end in .html, not {output.name}")
-        write_report(list(runs.values()), output)
-        print(f"Wrote {output}, and its table as {output.stem}.md and {output.stem}.tex")
+        written = write_report(list(runs.values()), output, is_named=bool(arguments.output))
+        print(f"{console_summary(list(runs.values()))}\n\nWrote {listing(written)}")
 
 
 if __name__ == "__main__":

@@ -9,13 +9,14 @@ from fld.inference.detector import Detector
 from fld.inference.pipeline import Pipeline
 from fld.inference.saliency import saliency
 from fld.reporting import panels
-from fld.reporting.launches import reported_scores
 from fld.runs.folder import RunFolder
 
 
 def worst_cases(run: Path, threshold: float, count: int) -> dict[str, list[str]]:
     """Each class's worst errors or, if it has none, its closest calls."""
-    scores = reported_scores(RunFolder(run)).dropna(subset="score").sort_values("score", kind="stable")
+    scores = RunFolder(run).scores()
+    scores = scores[scores.split == ("test" if (scores.split == "test").any() else "val")]
+    scores = scores.dropna(subset="score").sort_values("score", kind="stable")
     spoofs, live = scores[~scores.is_bonafide][::-1], scores[scores.is_bonafide]
     sections = {}
     for ranked, is_wrong, errors, no_errors in (

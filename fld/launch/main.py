@@ -78,13 +78,13 @@ def _check_source(out: Path, allow_change: bool) -> None:
 
 
 def _summarise(out: Path, with_report: bool) -> None:
-    from fld.reporting.tables import console_table
+    from fld.reporting.summary import console_summary
     from fld.runs.folder import RunFolder
-    from fld.runs.results import job_table, setting_keys
+    from fld.runs.results import job_table
 
     runs = RunFolder.all_in(out)
     table = job_table(runs)
-    print(f"\n{console_table(table, setting_keys(runs))}\n", flush=True)
+    print(f"\n{console_summary(runs)}\n", flush=True)
     write_csv(out / "results.csv", table)
     if with_report:
         from fld.reporting.page import write_report

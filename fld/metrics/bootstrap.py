@@ -1,17 +1,19 @@
-"""95% intervals from a Bayesian bootstrap over subjects.
+"""A Bayesian bootstrap over subjects, behind every interval and comparison.
 
-Each draw gives every subject a random weight. Each class also gets two imaginary subjects, one always wrong and one
-always right, with a small weight: without them, zero errors would give an interval of zero width.
+Each draw gives every subject a random weight. For intervals, each class also gets two imaginary subjects, one always
+wrong and one always right, with a small weight: without them, zero errors would give an interval of zero width.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fld.metrics.rates import APCER_TARGETS
-from fld.metrics.scores import Scores, equal_error_index
+from fld.metrics.figures import Interval
+from fld.metrics.rates import APCER_TARGETS, TDR_BPCER, image_losses
+from fld.metrics.scores import equal_error_index
 
 DRAWS = 1000
 PRIOR_SUBJECTS = 0.2
@@ -19,63 +21,127 @@ MAX_UNITS = 500  # more subjects are merged at random, which keeps the variance 
 _GRID_POINTS_PER_TAIL = 150
 
 
-def subject_units(table: pd.DataFrame, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's subject and resampling unit, as numbers. An image of no known subject is its own."""
+@dataclass
+class _Images:
+    """Some rows of the table. `total` and the imaginary subjects' weights, `low` and `high`, hold a value per draw."""
+
+    scores: np.ndarray
+    units: np.ndarray
+    weights: np.ndarray  # (draws, units)
+    low: np.ndarray
+    high: np.ndarray
+
+    @cached_property
+    def total(self) -> np.ndarray:
+        return self.sum(np.ones(len(self.units)))
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        return self.weights @ np.bincount(self.units, values, self.weights.shape[1])
+
+    def share(self, weight: np.ndarray) -> np.ndarray:
+        """A weight, or a row of weights for each threshold, as a share with the imaginary subjects."""
+        return (weight + self.low) / (self.total + self.low + self.high)
+
+    def rejected(self, threshold: float) -> np.ndarray:
+        return self.share(self.sum(self.scores < threshold))
+
+    def below(self, grid: np.ndarray) -> np.ndarray:
+        """The weight below each threshold, as (thresholds, draws)."""
+        bins = np.searchsorted(grid, self.scores, side="right")
+        counts = sparse.coo_array((np.ones(len(bins)), (bins, self.units)), (len(grid) + 1, self.weights.shape[1]))
+        return (counts.tocsr() @ self.weights.T).cumsum(axis=0)[:-1]
+
+
+class Bootstrap:
+    """Draws of any rate of a score table. Tables with the same subjects get the same weights, so their draws pair."""
+
+    def __init__(
+        self, table: pd.DataFrame, threshold: float, draws: int = DRAWS, prior: float = PRIOR_SUBJECTS
+    ) -> None:
+        self.table, self.threshold = table, threshold
+        random, subjects = np.random.default_rng(0), _numbered_subjects(table)
+        units = random.permutation(subjects.max() + 1)[subjects] % MAX_UNITS
+        weights = random.standard_exponential((draws, units.max() + 1))
+        scores, is_live = table.score.fillna(-np.inf).to_numpy(), table.is_bonafide.to_numpy()
+
+        def images(rows: np.ndarray) -> _Images:
+            if not rows.any():
+                return _Images(scores[rows], units[rows], weights, np.zeros(draws), np.zeros(draws))
+            subject_size = rows.sum() / len(np.unique(subjects[rows]))
+            return _Images(scores[rows], units[rows], weights, *subject_size * random.gamma(prior, size=(2, draws)))
+
+        self._live, self._spoofs = images(is_live), images(~is_live)
+        material, names = pd.factorize(table.attack_type.where(~is_live), sort=True)
+        self._materials = {str(name): images(material == number) for number, name in enumerate(names)}
+        self._all = images(np.ones(len(table), bool))
+        self._unseen_live = random.standard_exponential(draws) if prior else np.zeros(draws)
+
+    def draws(self, name: str) -> np.ndarray:
+        """For a rate that the table can give."""
+        live, spoofs, threshold = self._live, self._spoofs, self.threshold
+        match name:
+            case "bpcer":
+                return live.rejected(threshold)
+            case "recall":
+                return spoofs.rejected(threshold)
+            case "apcer_pooled":
+                return 1 - spoofs.rejected(threshold)
+            case "apcer":
+                return np.max(list(self.apcer_per_material().values()), axis=0)
+            case "ace":
+                return (self.draws("bpcer") + self.draws("apcer_pooled")) / 2
+            case "accuracy":
+                return self._all.share(self._all.sum((self._all.scores >= threshold) == self.table.is_bonafide))
+            case "frej":
+                return self._all.share(self._all.sum(np.isinf(self._all.scores)))
+            case "loss":
+                losses = image_losses(self.table)
+                return self._all.sum(losses.fillna(0).to_numpy()) / self._all.sum(losses.notna().to_numpy())
+            case "precision" | "f1":
+                caught, rejected = spoofs.sum(spoofs.scores < threshold), self._all.sum(self._all.scores < threshold)
+                return caught / rejected if name == "precision" else 2 * caught / (rejected + spoofs.total)
+        return self._threshold_free[name]
+
+    def apcer_per_material(self) -> dict[str, np.ndarray]:
+        return {name: 1 - spoofs.rejected(self.threshold) for name, spoofs in self._materials.items()}
+
+    @cached_property
+    def _threshold_free(self) -> dict[str, np.ndarray]:
+        live, spoofs = self._live, self._spoofs
+        grid = _grid(live.scores, spoofs.scores, self.threshold)
+        rejected_live = live.below(grid)
+        bpcer, apcer = live.share(rejected_live), 1 - spoofs.share(spoofs.below(grid))
+        worst = np.max([1 - each.below(grid) / each.total for each in self._materials.values()], axis=0)
+        # One more live image may lie below all that were seen, so a hundred of them cannot vouch for a BPCER of 1%.
+        keeps_bpcer = (rejected_live + self._unseen_live) / (live.total + self._unseen_live) <= TDR_BPCER
+        each = np.arange(bpcer.shape[1])
+        return {
+            "eer": (bpcer + apcer)[equal_error_index(bpcer.T, apcer.T), each] / 2,
+            "tdr1": 1 - apcer.min(axis=0, where=keeps_bpcer, initial=1),
+            "auc": np.trapezoid(1 - apcer, bpcer, axis=0),
+        } | {name: bpcer[np.argmax(worst <= target, axis=0), each] for name, target in APCER_TARGETS.items()}
+
+
+def interval(draws: np.ndarray, observed: float) -> Interval:
+    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
+    return [min(low, observed), max(high, observed)]
+
+
+def _numbered_subjects(table: pd.DataFrame) -> np.ndarray:
+    """An image of no known subject is its own."""
     subjects = pd.factorize(table.subject, sort=True)[0]
     is_unknown = (table.subject == "").to_numpy()
     # Numbered by score, so that the order of the rows does not matter.
     by_score = np.lexsort((table.is_bonafide[is_unknown], table.score[is_unknown]))
     subjects[np.flatnonzero(is_unknown)[by_score]] = subjects.max() + 1 + np.arange(len(by_score))
-    return subjects, random.permutation(subjects.max() + 1)[subjects] % MAX_UNITS
+    return subjects
 
 
-def intervals(table: pd.DataFrame, threshold: float, figures: dict[str, Any]) -> dict[str, list[float]]:
-    """Intervals around the headline rates among `figures`, which `rates` gave for the same table."""
-    random = np.random.default_rng(0)
-    subjects, units = subject_units(table, random)
-    weights = random.standard_exponential((DRAWS, units.max() + 1))
-    grid = _grid(Scores.of(table), threshold)
-    at = int(np.searchsorted(grid, threshold))
-    bins = np.searchsorted(grid, table.score.fillna(-np.inf), side="right")
-
-    def rejected(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The share of `rows` below each threshold in each draw: as observed, and with the imaginary subjects."""
-        counts = sparse.coo_array((np.ones(len(rows)), (units[rows], bins[rows])), (weights.shape[1], len(grid) + 1))
-        below = (weights @ counts.tocsr()).cumsum(axis=1)
-        subject_size = len(rows) / np.count_nonzero(np.bincount(subjects[rows]))
-        low, high = subject_size * random.gamma(PRIOR_SUBJECTS, size=(2, DRAWS, 1))
-        return below[:, :-1] / below[:, -1:], (below[:, :-1] + low) / (below[:, -1:] + low + high)
-
-    live, spoofs = np.flatnonzero(table.is_bonafide), np.flatnonzero(~table.is_bonafide)
-    draws = {}
-    if len(live):
-        bpcer = rejected(live)[1]
-        draws["bpcer"] = bpcer[:, at]
-    if len(spoofs):
-        apcer = 1 - rejected(spoofs)[1]
-        draws["apcer_pooled"] = apcer[:, at]
-        worst_observed, draws["apcer"] = np.zeros_like(apcer), np.zeros(DRAWS)
-        for rows in table.iloc[spoofs].groupby("attack_type").indices.values():
-            observed, widened = rejected(spoofs[rows])
-            worst_observed = np.maximum(worst_observed, 1 - observed)
-            draws["apcer"] = np.maximum(draws["apcer"], 1 - widened[:, at])
-    if len(live) and len(spoofs):
-        each = np.arange(DRAWS)
-        draws["ace"] = (bpcer[:, at] + apcer[:, at]) / 2
-        draws["eer"] = (bpcer + apcer)[each, equal_error_index(bpcer, apcer)] / 2
-        for name, target in APCER_TARGETS.items():
-            draws[name] = bpcer[each, np.argmax(worst_observed <= target, axis=1)]
-
-    bounds = {name: np.quantile(values, [0.025, 0.975]).tolist() for name, values in draws.items()}
-    return {name: [min(low, figures[name]), max(high, figures[name])] for name, (low, high) in bounds.items()}
-
-
-def _grid(scores: Scores, threshold: float) -> np.ndarray:
+def _grid(live: np.ndarray, spoofs: np.ndarray, threshold: float) -> np.ndarray:
     """Thresholds that are dense in each class's tails, where the errors are."""
     points = [np.array([threshold, np.inf])]
-    for ascending in (scores.live, scores.spoof):
-        if len(ascending):
-            ranks = np.geomspace(1, len(ascending), _GRID_POINTS_PER_TAIL).astype(int)
-            points += [ascending[ranks - 1], ascending[-ranks]]
+    for ascending in (np.sort(live), np.sort(spoofs)):
+        ranks = np.geomspace(1, len(ascending), _GRID_POINTS_PER_TAIL).astype(int)
+        points += [ascending[ranks - 1], ascending[-ranks]]
     grid = np.unique(np.concatenate(points))
     return grid[grid > -np.inf]

@@ -1,41 +1,59 @@
-"""Is one setting's ACE really different from another's on the same images?"""
+"""Does one setting really differ from another on the same images?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtr
 
-from fld.metrics.bootstrap import subject_units
+from fld.metrics.bootstrap import MAX_UNITS, Bootstrap
 
 SIGNIFICANCE = 0.05
-_FLIPS = 4000
+_DRAWS = 200  # they only estimate a variance
 
 
-def ace_shares(table: pd.DataFrame, threshold: float) -> np.ndarray:
-    """What each image adds to ACE."""
-    is_wrong = (table.score >= threshold) != table.is_bonafide
-    class_size = table.groupby("is_bonafide").is_bonafide.transform("size")
-    return (is_wrong / class_size / 2).to_numpy()
+@dataclass
+class Estimate:
+    """One rate of one setting, with what it takes to judge its noise."""
+
+    by_seed: np.ndarray
+    draws: np.ndarray  # of the mean over seeds, as subjects are drawn again
+    subjects: int  # of the class that has fewer
+    images: int
+
+    @classmethod
+    def of(cls, rate: str, by_seed: np.ndarray, tables: Sequence[tuple[pd.DataFrame, float]]) -> "Estimate":
+        """From each seed's figure, and its scores and threshold."""
+        named = [(_with_subjects(table), threshold) for table, threshold in tables]
+        draws = np.mean(
+            [Bootstrap(table, threshold, _DRAWS, prior=0).draws(rate) for table, threshold in named], axis=0
+        )
+        table = named[0][0]
+        subjects = min(table.groupby("is_bonafide").subject.nunique().min(), MAX_UNITS)
+        return cls(by_seed, draws, int(subjects), len(table))
 
 
-def paired_p_value(table: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> float:
-    """Compare two settings, each given as `ace_shares` of `table`'s images with one row per seed.
+def paired_p_value(first: Estimate, second: Estimate) -> float:
+    """A difference must stand out from two kinds of noise.
 
-    A difference must stand out from two kinds of noise: which subjects were drawn, by flipping the sign of each
-    subject's difference; and, given several seeds of each, which seeds were, by Welch's test.
+    Which subjects were drawn: a paired t-test, whose variance comes from the bootstrap. And, given several seeds of
+    each, which seeds were: Welch's test.
     """
-    random = np.random.default_rng(0)
-    by_subject = np.bincount(subject_units(table, random)[1], first.mean(axis=0) - second.mean(axis=0))
-    flipped = random.choice([-1.0, 1.0], (_FLIPS, len(by_subject))) @ by_subject
-    p_value = (1 + np.sum(np.abs(flipped) >= abs(by_subject.sum()) - 1e-12)) / (1 + _FLIPS)
+    difference, subjects = first.by_seed.mean() - second.by_seed.mean(), first.subjects
+    if subjects < 2:
+        return 1.0
+    # The Bayesian bootstrap shrinks a variance by this factor. And no figure is finer than one image.
+    variance = np.var(first.draws - second.draws) * (subjects + 1) / (subjects - 1) + first.images**-2
+    p_value = _t_test(difference, variance, subjects - 1)
 
-    seeds = [shares.sum(axis=1) for shares in (first, second)]
-    if min(map(len, seeds)) > 1 and max(map(np.std, seeds)) > 1e-12:
-        from scipy.stats import ttest_ind_from_stats
-
-        moments = [moment for aces in seeds for moment in (aces.mean(), aces.std(ddof=1), len(aces))]
-        p_value = max(p_value, ttest_ind_from_stats(*moments, equal_var=False).pvalue)
-    return float(p_value)
+    seeds = np.array([len(first.by_seed), len(second.by_seed)])
+    if seeds.min() > 1:
+        variances = np.array([first.by_seed.var(ddof=1), second.by_seed.var(ddof=1)]) / seeds
+        if variances.sum() > 1e-24:
+            freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+            p_value = max(p_value, _t_test(difference, variances.sum(), freedom))
+    return p_value
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -43,3 +61,13 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values)
     corrected = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(corrected, 1)[np.argsort(order)].tolist()
+
+
+def _t_test(difference: float, variance: float, freedom: float) -> float:
+    """Two-sided. scipy.stats would cost every launch half a second to import."""
+    return float(2 * stdtr(freedom, -abs(difference) / np.sqrt(variance)))
+
+
+def _with_subjects(table: pd.DataFrame) -> pd.DataFrame:
+    """An image of no known subject pairs with itself."""
+    return table.assign(subject=table.subject.mask(table.subject == "", table.path))

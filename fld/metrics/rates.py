@@ -1,18 +1,20 @@
 """Every final figure. An image is accepted when its score is at least the threshold; spoof is the positive class."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from fld.metrics.figures import Rates
 from fld.metrics.scores import Scores, accepted_share, equal_error_index, rejected_share
 
 APCER_TARGETS = {"bpcer10": 0.1, "bpcer20": 0.05, "bpcer100": 0.01}
+TDR_BPCER = 0.01
 RATES = ["ace", "apcer", "apcer_pooled", "bpcer", "eer", *APCER_TARGETS, "tdr1", "frej"]
 CLASSIFIER_METRICS = ["accuracy", "precision", "recall", "f1", "auc"]
 
 
-def rates(table: pd.DataFrame, threshold: float) -> dict[str, Any]:
+def rates(table: pd.DataFrame, threshold: float) -> Rates:
     """The figures of a table with `is_bonafide`, `attack_type` and `score`. Those that it cannot give are None."""
     scores = Scores.of(table)
     live, spoofs = len(scores.live), len(scores.spoof)
@@ -37,7 +39,13 @@ def rates(table: pd.DataFrame, threshold: float) -> dict[str, Any]:
             "f1": _ratio(2 * rejected_spoofs, rejected_spoofs + rejected_live + spoofs),
             "ace": (figures["bpcer"] + figures["apcer_pooled"]) / 2,
         }
-    return figures
+    return cast(Rates, figures)
+
+
+def image_losses(table: pd.DataFrame) -> pd.Series:
+    """Each image's cross-entropy; NaN if it failed."""
+    likelihood = table.score.where(table.is_bonafide, 1 - table.score)
+    return -np.log(likelihood.clip(lower=1e-15))
 
 
 def _threshold_free(scores: Scores) -> dict[str, float]:
@@ -47,15 +55,15 @@ def _threshold_free(scores: Scores) -> dict[str, float]:
     return {
         "auc": float((below + below_or_tied).mean() / 2),
         "eer": float(scores.bpcer[at_eer] + scores.apcer_pooled[at_eer]) / 2,
-        "tdr1": float(1 - scores.apcer_pooled[scores.bpcer <= 0.01].min(initial=1)),
+        "tdr1": float(1 - scores.apcer_pooled[scores.bpcer <= TDR_BPCER].min(initial=1)),
     } | {name: float(scores.bpcer[scores.first_index_with_apcer(apcer)]) for name, apcer in APCER_TARGETS.items()}
 
 
 def _cross_entropy(table: pd.DataFrame) -> float | None:
-    likelihood = table.score.where(table.is_bonafide, 1 - table.score).dropna()
-    if likelihood.empty or not likelihood.between(0, 1).all():
+    scores = table.score.dropna()
+    if scores.empty or not scores.between(0, 1).all():
         return None
-    return float(-np.log(likelihood.clip(lower=1e-15)).mean())
+    return float(image_losses(table).mean())
 
 
 def _ratio(part: int, whole: int) -> float | None:

@@ -1,19 +1,30 @@
 """All that is reported about a set of scores: metrics.json, less the facts about the job."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
-from fld.metrics.bootstrap import intervals
-from fld.metrics.rates import rates
+from fld.metrics.bootstrap import Bootstrap, interval
+from fld.metrics.figures import Figures
+from fld.metrics.rates import RATES, rates
 
 
-def summarise(table: pd.DataFrame, threshold: float) -> dict[str, Any] | None:
+def summarise(table: pd.DataFrame, threshold: float) -> Figures | None:
     if table.empty:
         return None
-    figures = rates(table, threshold)
-    return figures | {"threshold": threshold, "intervals": intervals(table, threshold, figures)}
+    found, bootstrap = rates(table, threshold), Bootstrap(table, threshold)
+    by_name: Mapping[str, Any] = found
+    headlines = [name for name in [*RATES, "accuracy"] if by_name[name] is not None]
+    return {
+        **found,
+        "threshold": threshold,
+        "intervals": {name: interval(bootstrap.draws(name), by_name[name]) for name in headlines},
+        "intervals_per_material": {
+            name: interval(draws, found["apcer_per_material"][name])
+            for name, draws in bootstrap.apcer_per_material().items()
+        },
+    }
 
 
 def by_sensor(table: pd.DataFrame, threshold: float) -> dict[str, Any]:

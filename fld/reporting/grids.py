@@ -1,118 +1,154 @@
-"""Heat maps: the papers' pivot tables, the cross-sensor and cross-material matrices, and APCER per material."""
+"""Heat maps: swept settings on validation, the cross-sensor and cross-material matrices, and APCER per material."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from fld.reporting.launches import Launches, Row, reported_split
-from fld.reporting.tables import percent
+from fld.metrics.figures import Split
+from fld.metrics.monitor import HIGHER_IS_BETTER
+from fld.reporting.wording import SPLIT_NAMES, label, number, percent, setting_label, short_name, span, with_unit
+from fld.runs.grouping import Setting
+from fld.runs.ranking import BEST, TIE, Ranking
+
+Place = tuple[str, str]
+_NOT_FOR_CHOOSING = "Test figures are not for choosing."
 
 
 @dataclass
-class Cell:
-    rate: float
+class Square:
+    """One place in a grid."""
+
+    value: float
     note: str = ""
+    standing: str = ""
 
 
 @dataclass
 class Grid:
+    """A table of one figure, shaded from good to bad unless that would invite choosing on test images."""
+
     title: str
     caption: str
-    cells: dict[tuple[str, str], Cell]
+    squares: dict[Place, Square]
+    rate: str = "ace"
+    is_shaded: bool = True
 
     @property
     def rows(self) -> list[str]:
-        return _in_order(row for row, _ in self.cells)
+        return _in_order(row for row, _ in self.squares)
 
     @property
     def columns(self) -> list[str]:
-        return _in_order(column for _, column in self.cells)
+        return _in_order(column for _, column in self.squares)
 
-    def heat(self, cell: Cell) -> float:
-        return cell.rate / max(0.1, *(other.rate for other in self.cells.values()))
+    def text(self, square: Square) -> str:
+        return number(square.value, self.rate)
+
+    def heat(self, square: Square) -> float:
+        return self._error(square) / max(0.1, *map(self._error, self.squares.values()))
+
+    def _error(self, square: Square) -> float:
+        return 1 - square.value if self.rate in HIGHER_IS_BETTER else square.value
 
 
-def grids(launches: Launches) -> list[Grid]:
-    made = [_sensor_matrix(launches), _material_matrix(launches) or _pivot(launches), _per_material(launches)]
-    return [grid for grid in made if grid and len(grid.cells) > 1]
+def grids(ranking: Ranking) -> list[Grid]:
+    if not ranking.settings:
+        return []
+    if "split.material" in ranking.keys:
+        made = [_material_matrix(ranking)]
+    else:
+        made = [_sensor_matrix(ranking), *_pivots(ranking), _per_material(ranking)]
+    for grid in made:
+        grid.squares = {place: square for place, square in grid.squares.items() if not math.isnan(square.value)}
+    return [grid for grid in made if len(grid.squares) > 1]
 
 
 def _in_order(labels: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(labels))
 
 
-def _as_planned(launches: Launches) -> list[Row]:
-    return sorted(launches.settings, key=lambda setting: setting["rows"][0])
+def _label(setting: Setting, keys: Sequence[str]) -> str:
+    return label({key: setting.values[key] for key in keys})
 
 
-def _pivot(launches: Launches) -> Grid | None:
-    """Two swept keys span the grid. Of settings that share a cell and their images, validation picks one."""
-    if not launches.keys or not launches.settings:
-        return None
-    groups = launches.groups
-    competing = [key for key in launches.keys if any(len({setting[key] for setting in group}) > 1 for group in groups)]
-    is_ranked = not any(pd.isna(setting["rank"]) for setting in launches.settings)
+def _pivots(ranking: Ranking) -> list[Grid]:
+    """Two swept keys span the grid. Of rivals that share a square, validation picks one."""
+    settings = ranking.settings
+    keys = [key for key in ranking.keys if len({setting.values[key] for setting in settings}) > 1]
+    if len(keys) < 2 or any(setting.run.job.trial is not None for setting in settings):
+        return []
+    is_ranked = all(setting.rank for setting in settings) and len({setting.monitor for setting in settings}) == 1
+    rivals = [contest.settings for contest in ranking.contests]
+    competing = [key for key in keys if any(len({each.values[key] for each in group}) > 1 for group in rivals)]
     hidden = competing[2:] if is_ranked else []
-    *row_keys, column_key = [key for key in launches.keys if key not in hidden]
-    split = "val" if all(pd.isna(setting["test_ace"]) for setting in launches.settings) else "test"
+    *row_keys, column_key = [key for key in keys if key not in hidden]
 
-    chosen: dict[tuple[str, str], Row] = {}
-    for setting in _as_planned(launches):
-        place = (launches.label(setting, row_keys) if row_keys else "", f"{column_key}={setting[column_key]}")
-        if place not in chosen or (is_ranked and setting["rank"] < chosen[place]["rank"]):
+    chosen: dict[Place, Setting] = {}
+    for setting in settings:
+        place = _label(setting, row_keys), _label(setting, [column_key])
+        if place not in chosen or (setting.rank or 0) < (chosen[place].rank or 0):
             chosen[place] = setting
-    cells = {
-        place: Cell(
-            best[f"{split}_ace"],
-            f"accuracy {percent(best[f'{split}_accuracy'])}" + "".join(f", {key}={best[key]}" for key in hidden),
-        )
-        for place, best in chosen.items()
-        if not pd.isna(best[f"{split}_ace"])
+    picked = f" Validation picked {' and '.join(hidden)} in each square." if hidden else ""
+
+    rate = settings[0].monitor
+    validated = {place: _validation_square(setting, hidden) for place, setting in chosen.items() if is_ranked}
+    caption = f"{with_unit(short_name(rate), rate, gap=' ')} on the validation images. Darker is worse.{picked}"
+    tested = {
+        place: Square(setting.mean("test", "ace"), f"accuracy {percent(setting.mean('test', 'accuracy'))}")
+        for place, setting in chosen.items()
     }
-    picked = f" Validation picked {' and '.join(hidden)} in each cell." if hidden else ""
-    return Grid("Swept settings", f"ACE % on the {'test' if split == 'test' else 'validation'} images.{picked}", cells)
+    return [
+        Grid("Swept settings on validation", caption, validated, rate),
+        Grid("Swept settings on the test images", f"ACE %. {_NOT_FOR_CHOOSING}", tested, is_shaded=False),
+    ]
 
 
-def _sensor_matrix(launches: Launches) -> Grid:
-    cells = {}
-    keys = [key for key in launches.keys if key not in ("data.sensor", "split.target")]
-    for setting in _as_planned(launches):
-        runs = launches.runs_of(setting)
-        if runs[0].job.choices.get("split") == "cross_sensor":
-            source = f"trained on {setting['sensor']}" + (f", {launches.label(setting, keys)}" if keys else "")
-            for target, figures in runs[0].metrics["test_by_sensor"].items():
-                if figures["ace"] is not None:
-                    cells[source, target] = Cell(
-                        np.mean([run.metrics["test_by_sensor"][target]["ace"] for run in runs])
-                    )
-    return Grid("Across sensors", "ACE % on each sensor's test images.", cells)
+def _validation_square(setting: Setting, hidden: Sequence[str]) -> Square:
+    standing = setting.standing if setting.standing in (BEST, TIE) else ""
+    rank = f"rank {setting.rank}" if setting.standing else ""
+    note = ", ".join(filter(None, [rank, standing, _label(setting, hidden)]))
+    return Square(setting.mean("val", setting.monitor), note, "first" if setting.rank == 1 and standing else standing)
 
 
-def _material_matrix(launches: Launches) -> Grid | None:
-    if "split.material" not in launches.keys:
-        return None
-    keys = [key for key in launches.keys if key != "split.material"]
-    cells = {
-        (launches.label(setting, keys), f"without {setting['split.material']}"): Cell(
-            setting["test_apcer_pooled"], f"BPCER {percent(setting['test_bpcer'])}"
-        )
-        for setting in _as_planned(launches)
-        if setting["split.material"] and not pd.isna(setting["test_apcer_pooled"])
-    }
-    return Grid("Across materials", "APCER % on the material that was left out of training.", cells)
+def _sensor_matrix(ranking: Ranking) -> Grid:
+    squares = {}
+    keys = [key for key in ranking.keys if key not in ("data.sensor", "split.target")]
+    for setting in ranking.settings:
+        if setting.run.job.choices.get("split") == "cross_sensor":
+            source = ", ".join(filter(None, [f"trained on {setting.run.job.sensor}", _label(setting, keys)]))
+            for target in setting.run.metrics["test_by_sensor"]:
+                seeds = [run.metrics["test_by_sensor"][target] for run in setting.runs]
+                if seeds[0]["ace"] is not None:
+                    bounds = np.mean([figures["intervals"]["ace"] for figures in seeds], axis=0)
+                    squares[source, target] = Square(np.mean([figures["ace"] for figures in seeds]), span(*bounds))
+    caption = f"ACE % on each sensor's test images, with 95% intervals. Darker is worse. {_NOT_FOR_CHOOSING}"
+    return Grid("Across sensors", caption, squares)
 
 
-def _per_material(launches: Launches) -> Grid | None:
-    cells = {}
-    for setting in launches.settings:
-        runs = launches.runs_of(setting)
-        per_seed = pd.DataFrame(
-            [(run.metrics[reported_split(run)] or {}).get("apcer_per_material", {}) for run in runs]
-        )
-        for material, rate in per_seed.mean().items():
-            note = "" if material in runs[0].metrics["trained_materials"] else "unseen in training"
-            cells[setting["label"], str(material)] = Cell(rate, note)
-    grid = Grid("APCER per material", "Spoofs accepted, in %.", cells)
-    return grid if len(grid.columns) > 1 and "split.material" not in launches.keys else None
+def _material_matrix(ranking: Ranking) -> Grid:
+    keys = [key for key in ranking.keys if key != "split.material"]
+    squares = {}
+    for setting in ranking.settings:
+        if material := setting.values["split.material"]:
+            note = f"{span(*setting.interval('test', 'apcer_pooled'))}; BPCER {percent(setting.mean('test', 'bpcer'))}"
+            place = _label(setting, keys) or setting.run.job.label, f"without {material}"
+            squares[place] = Square(setting.mean("test", "apcer_pooled"), note)
+    caption = "Test spoofs accepted, in %, of the material that training lacked, with 95% intervals. Darker is worse."
+    return Grid("Across materials", f"{caption} {_NOT_FOR_CHOOSING}", squares)
+
+
+def _per_material(ranking: Ranking) -> Grid:
+    has_test = any(setting.run.metrics["test"] for setting in ranking.settings)
+    split: Split = "test" if has_test else "val"
+    squares = {}
+    for setting in (setting for contest in ranking.contests for setting in contest.settings):
+        for material, rate in setting.apcer_per_material(split).items():
+            unseen = "" if material in setting.run.metrics["trained_materials"] else "unseen in training"
+            note = ", ".join(filter(None, [span(*setting.interval(split, material, "intervals_per_material")), unseen]))
+            squares[setting_label(setting), material] = Square(rate, note)
+    caption = f"Spoofs accepted among the {SPLIT_NAMES[split]} images, in %, with 95% intervals."
+    return Grid(
+        "APCER per material", f"{caption} {_NOT_FOR_CHOOSING}" if has_test else caption, squares, is_shaded=False
+    )

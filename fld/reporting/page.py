@@ -1,20 +1,24 @@
 """report.html: one file that opens offline."""
 
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 
-from fld.files import write_text
-from fld.metrics.scores import Scores
-from fld.reporting import figures, tables
+from fld.console import say
+from fld.errors import InputError
+from fld.outputs import Output
+from fld.reporting import overview, tables
+from fld.reporting.curves import GREY, lines_of, sections
 from fld.reporting.grids import grids
-from fld.reporting.launches import Launches, reported_scores, reported_split
 from fld.reporting.published import beside_published
-from fld.reporting.verdict import against_winner, verdicts
+from fld.reporting.verdict import verdicts
+from fld.reporting.wording import RATE_NAMES, percent, setting_label, threshold_text
 from fld.runs.folder import RunFolder
+from fld.runs.ranking import Ranking
+from fld.runs.results import marks_of
 
 MARKS = {
     "synthetic": "Synthetic prints: these figures say nothing about real fingers.",
@@ -22,79 +26,64 @@ MARKS = {
     "fingers possibly shared": "No subject ids group the images, so the same fingers may be in training and test.",
     "ids recur in test": "Training and test share ids. If those are different fingers, set data.ids_restart=true.",
     "training images scored": "Some of the scored images were in the model's training set.",
+    "debug": "A debug run: it shows that the code works, and its figures mean nothing.",
+    "failed images": "Some images could not be read or show no finger. They count as rejected, which flatters APCER.",
+    "lenient threshold": "Calibration lowered the threshold so far that markedly more of the first run's spoofs pass.",
 }
-_DETAILED = 4
 
 
 def render(template: str, **context: Any) -> str:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["percent"] = tables.percent
+    environment.filters |= {"percent": percent, "threshold": threshold_text, "label": setting_label}
     return environment.get_template(template).render(context)
 
 
-def write_report(runs: Sequence[RunFolder], output: Path) -> None:
-    """Also writes the table beside it, as .md and .tex."""
-    launches = Launches(runs)
-    rows = _table(launches)
-    write_text(output.with_suffix(".md"), tables.markdown(rows) + "\n")
-    write_text(output.with_suffix(".tex"), tables.latex(rows) + "\n")
+def write_report(runs: Sequence[RunFolder], output: Path, *, is_named: bool = False) -> list[Path]:
+    """Also writes the table beside it, as .md and .tex, unless those are someone else's. Returns what it wrote."""
+    page, ranking = Output(output, is_named=is_named), Ranking(runs)
+    table = tables.setting_cells(ranking)
+    texts = {".md": tables.markdown(table), ".tex": tables.latex(table)}
+    page.write_text(_page(ranking, table, texts))
+    written = [output]
+    for suffix, text in texts.items():
+        beside = output.with_suffix(suffix)
+        try:
+            Output(beside).write_text(f"{text}\n")
+            written.append(beside)
+        except InputError:
+            say(f"Left {beside} alone, since it is not as fld wrote it. The table is at the end of {output.name}.")
+    return written
 
-    # The winners of each set of images come first, then the runners-up.
-    leaders = sorted(launches.settings, key=lambda setting: 1 if pd.isna(setting["rank"]) else setting["rank"])
-    charted = dict(zip(figures.COLOURS, leaders, strict=False))
-    first_seeds = {colour: launches.runs_of(setting)[0] for colour, setting in charted.items()}
-    scores = {colour: Scores.of(reported_scores(run)) for colour, run in first_seeds.items()}
-    histories = {colour: history for colour, run in first_seeds.items() if len(history := run.history())}
-    marks = {mark for marks in launches.jobs.marks for mark in marks.split("; ")}
-    page = render(
+
+def _page(ranking: Ranking, table: tables.Table, texts: dict[str, str]) -> str:
+    lines, found = lines_of(ranking), verdicts(ranking)
+    return render(
         "report.html",
-        launches=launches,
-        marks=[text for mark, text in MARKS.items() if mark in marks],
-        verdicts=verdicts(launches),
-        rows=_without_common_marks(rows),
-        unfinished=launches.jobs[launches.jobs.status != "finished"].to_dict("records"),
-        published=beside_published(launches),
-        grids=grids(launches),
-        charted=charted,
-        curves=figures.curves(histories, {colour: each for colour, each in scores.items() if each.has_both_classes}),
-        details=[
-            _detail(charted[colour]["label"], first_seeds[colour], scores[colour])
-            for colour in list(charted)[:_DETAILED]
-        ],
-        markdown=tables.markdown(rows),
-        latex=tables.latex(rows),
+        ranking=ranking,
+        what_was_run=overview.what_was_run(ranking),
+        on_what=overview.on_what(ranking),
+        marks=[MARKS.get(mark, f"Marked: {mark}.") for mark in marks_of(ranking.runs)],
+        verdicts=found,
+        settings=_without_common_marks(table, ranking),
+        jobs=_without_common_marks(tables.job_cells(ranking), ranking) if tables.has_seeds_or_folds(ranking) else [],
+        rate_names=RATE_NAMES,
+        rates=[(each.setting, overview.all_rates(each.setting)) for each in found if each.setting],
+        published=beside_published(ranking),
+        grids=grids(ranking),
+        lines=lines,
+        grey=GREY,
+        sections=sections(ranking, lines),
+        texts=texts,
+        plotly=files("plotly").joinpath("package_data/plotly.min.js").read_text(encoding="utf-8"),
     )
-    write_text(output, page)
 
 
-def _table(launches: Launches) -> list[dict[str, str]]:
-    rows, groups = [], launches.groups
-    needs_image_sets = len(groups) > 1 and (len(groups) < len(launches.settings) or not launches.keys)
-    for result in [*launches.settings, *launches.means]:
-        is_setting = "seeds" in result
-        cells = {"image set": str(result["group"] + 1) if is_setting and needs_image_sets else ""}
-        cells |= tables.shown_cells(result, launches.keys) | {"against rank 1": against_winner(result)}
-        if len(groups) == len(launches.settings):
-            cells["rank"] = ""  # each would be first of one
-        cells["seeds"] = str(result["seeds"]) if is_setting else ""
-        rows.append(cells | {"marks": result["marks"]})
-    return tables.without_empty_columns(rows)
-
-
-def _without_common_marks(rows: list[dict[str, str]]) -> list[dict[str, str]]:
-    """The page's banners already show a mark that every row has."""
-    is_common = len({row.get("marks") for row in rows}) == 1
-    return tables.without_empty_columns([row | {"marks": ""} for row in rows]) if is_common else rows
-
-
-def _detail(label: str, run: RunFolder, scores: Scores) -> dict[str, Any]:
-    threshold = run.metrics["threshold"]
-    classes = {"live": scores.live, "spoof": scores.spoof}
-    return {
-        "label": label,
-        "split": "test" if reported_split(run) == "test" else "validation",
-        "histogram": figures.histogram(scores, threshold),
-        "confusion": {name: ((each >= threshold).sum(), (each < threshold).sum()) for name, each in classes.items()},
-        "caveat": run.metrics.get("threshold_caveat"),
-    }
+def _without_common_marks(table: tables.Table, ranking: Ranking) -> tables.Table:
+    """The page's banners already show marks that every job has."""
+    marks = {"; ".join(marks_of(setting.runs)) for setting in ranking.settings}
+    if len(marks) != 1 or "notes" not in table[0]:
+        return table
+    return tables.without_empty_columns(
+        [row | {"notes": tables.Cell()} if row["notes"].text in marks else row for row in table]
+    )

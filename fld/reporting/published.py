@@ -5,30 +5,30 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from fld.reporting.launches import Launches
-from fld.reporting.tables import percent
+from fld.reporting.tables import Cell, Table
+from fld.reporting.wording import label, percent
+from fld.runs.ranking import Ranking
+from fld.runs.results import mean_rows, setting_row
 
 
-def beside_published(launches: Launches) -> list[dict[str, str]]:
+def beside_published(ranking: Ranking) -> Table:
     published = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
-    results = [(setting, setting, setting["sensor"]) for setting in launches.settings]
-    results += [(mean, launches.settings[mean["rows"][0]], mean.get("data.sensor")) for mean in launches.means]
-    rows = []
-    for result, setting, sensor in results:
-        choices = launches.runs_of(setting)[0].job.choices
-        if "synthetic" in result["marks"] or pd.isna(result["test_accuracy"]):
+    settings = [setting_row(setting) for setting in ranking.settings]
+    table = []
+    for row in [*settings, *mean_rows(settings, ranking.keys)]:
+        choices, sensor = row["choices"], row.get("sensor") or row.get("data.sensor")
+        if "synthetic" in row["marks"] or pd.isna(row["test_accuracy"]):
             continue
         for work in published:
-            if sensor in work["accuracy"] and all(
-                work[key] == choices.get(key) for key in ("model", "data", "split") if key in work
-            ):
-                rows.append(
-                    {
-                        "setting": launches.label(setting, [key for key in launches.keys if key != "data.sensor"]),
-                        "sensor": sensor,
-                        "our accuracy %": percent(result["test_accuracy"]),
-                        "published %": f"{work['accuracy'][sensor]:.2f}",
-                        "source": work["source"],
-                    }
-                )
-    return rows
+            is_alike = all(work[key] == choices.get(key) for key in ("model", "data", "split") if key in work)
+            if is_alike and sensor in work["accuracy"]:
+                texts = {
+                    "setting": label({key: row[key] for key in ranking.keys if key != "data.sensor"})
+                    or choices.get("model", ""),
+                    "sensor": sensor,
+                    "our accuracy %": percent(row["test_accuracy"]),
+                    "published %": f"{work['accuracy'][sensor]:.2f}",
+                    "source": work["source"],
+                }
+                table.append({title: Cell(text) for title, text in texts.items()})
+    return table

@@ -2,10 +2,24 @@
 
 from collections.abc import Sequence
 
-from fld.reporting.tables import console_table
+from tabulate import tabulate
+
+from fld.reporting import tables
+from fld.reporting.verdict import Verdict, verdicts
 from fld.runs.folder import RunFolder
-from fld.runs.results import job_table, setting_keys
+from fld.runs.ranking import Ranking
 
 
 def console_summary(runs: Sequence[RunFolder]) -> str:
-    return console_table(job_table(runs), setting_keys(runs))
+    """The jobs, the settings if they hold several jobs, and which to take."""
+    ranking = Ranking(runs)
+    parts = [tables.plain(tables.job_cells(ranking))]
+    if len(ranking.settings) > 1 and tables.has_seeds_or_folds(ranking):
+        parts.append(tables.plain(tables.setting_cells(ranking)))
+    return "\n\n".join([*parts, *map(_text, verdicts(ranking))])
+
+
+def _text(verdict: Verdict) -> str:
+    facts = [(f"{title}:", text) for title, text in verdict.facts.items()]
+    lines = [verdict.headline, verdict.detail, tabulate(facts, tablefmt="plain", disable_numparse=True)]
+    return "\n".join(filter(None, lines))

@@ -1,85 +1,114 @@
-"""The table of a launch: one row per job, and one row per setting with its seeds folded."""
+"""The tables of a launch: one row per job, and one row per setting with its seeds and folds together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from fld.metrics.rates import CLASSIFIER_METRICS, RATES
+from fld.metrics.figures import SPLITS
+from fld.metrics.monitor import MONITORS
+from fld.metrics.rates import RATES
 from fld.runs.folder import RunFolder
-from fld.runs.settings import as_text, flat_settings
+from fld.runs.grouping import Seed, Setting
+from fld.runs.ranking import Ranking
 
-METRICS = [f"{split}_{name}" for split in ("val", "test") for name in [*RATES, *CLASSIFIER_METRICS, "loss"]]
-_BOUNDS = ["test_ace_low", "test_ace_high"]
+Row = dict[str, Any]
+
+METRICS = [f"{split}_{name}" for split in SPLITS for name in MONITORS]
+_BOUNDS = [f"{split}_{name}_{end}" for split in SPLITS for name in [*RATES, "accuracy"] for end in ("low", "high")]
 _BY_EXPOSURE = [f"test_{exposure}_apcer_pooled" for exposure in ("known", "unknown")]
-NUMBERS = [*METRICS, *_BOUNDS, *_BY_EXPOSURE, "seconds"]
+_REFUSED = [f"{split}_guard_refused" for split in SPLITS]
+NUMBERS = ["threshold_used", *METRICS, *_BOUNDS, *_BY_EXPOSURE, *_REFUSED, "seconds"]
+_STANDING = ["group", "rank", "standing", "p_value", "ranked_by"]
 _REPEATS = {"data.sensor": "sensors", "split.fold": "folds"}
 
 
-def setting_keys(runs: Sequence[RunFolder]) -> list[str]:
-    """What was swept, and whatever else was typed that tells the jobs apart."""
-    flats = [flat_settings(run.config) for run in runs]
-    swept = {key for run in runs for key in run.job.swept}
-    typed = dict.fromkeys(key for run in runs for key in run.job.typed)
-    return [key for key in typed if key in swept or len({as_text(flat.get(key)) for flat in flats}) > 1]
-
-
 def job_table(runs: Sequence[RunFolder]) -> pd.DataFrame:
-    """results.csv. Its rows are in the order of `runs`."""
-    keys = setting_keys(runs)
-    columns = ["job", *keys, "status", "rank", "marks", "sensor", "images", "threshold_used", *NUMBERS, "error"]
-    table = pd.DataFrame([_row(run, keys) for run in runs], columns=columns).astype(dict.fromkeys(NUMBERS, float))
-    return table.assign(rank=_rank(table))
+    """results.csv. Its rows are in the order of `runs`, and a job has the rank and standing of its setting."""
+    ranking = Ranking(runs)
+    columns = ["job", *ranking.values, "status", *_STANDING, "marks", "sensor", "images", *NUMBERS, "error", "note"]
+    if any(run.job.trial is not None for run in runs):
+        columns.insert(1, "trial")
+    table = pd.DataFrame(job_rows(ranking), columns=columns).astype(dict.fromkeys(NUMBERS, float))
+    return table.astype({name: "Int64" for name in ("group", "rank", "trial") if name in table})
 
 
-def setting_table(jobs: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """Finished jobs that differ only in seed become one row, whose `rows` index `jobs`. The best come first."""
-    keys = [key for key in keys if key != "seed"]
+def job_rows(ranking: Ranking) -> list[Row]:
+    setting_at = {run.path: setting for setting in ranking.settings for run in setting.runs}
     rows = []
-    for _, seeds in jobs[jobs.status == "finished"].groupby(["images", *keys], sort=False):
-        spread = seeds[["val_ace", "test_ace", "test_accuracy"]].std().add_suffix("_sd")
-        shared = seeds.iloc[0][[*keys, "images", "marks", "sensor"]]
-        rows.append({**shared, **seeds[NUMBERS].mean(), **spread, "rows": list(seeds.index), "seeds": len(seeds)})
-    table = pd.DataFrame(rows)
-    if table.empty:
-        return table
-    table = table.assign(rank=_rank(table), group=pd.factorize(table.images)[0])
-    return table.sort_values(["group", "rank"], kind="stable").reset_index(drop=True)
+    for run in ranking.runs:
+        row = ranking.values_of(run) | _about(run)
+        if run.status == "finished":
+            row |= _numbers(Setting([Seed([run])], {}))
+            for exposure, figures in run.metrics["test_by_exposure"].items():
+                row[f"test_{exposure}_apcer_pooled"] = figures["apcer_pooled"]
+        if run.path in setting_at:
+            row |= _standing(setting_at[run.path])
+        if (original := ranking.original_of(run)) is not run:
+            row["note"] = f"the same job as {original.path.name}"
+        rows.append(row)
+    return rows
 
 
-def mean_rows(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+def setting_row(setting: Setting) -> Row:
+    """Figures are means over seeds, and `NAME_sd` is their standard deviation."""
+    row = setting.values | _about(setting.run) | _numbers(setting) | _standing(setting)
+    if len(setting.seeds) > 1:
+        row |= {f"{split}_{name}_sd": setting.by_seed(split, name).std(ddof=1) for split in SPLITS for name in MONITORS}
+    return row | {"seeds": len(setting.seeds), "marks": "; ".join(marks_of(setting.runs))}
+
+
+def mean_rows(rows: Sequence[Row], keys: Sequence[str]) -> list[Row]:
     """For rows that differ only in their sensor, or only in their fold: the mean. The first is LivDet's headline."""
-    rows = []
-    for over in (key for key in _REPEATS if key in keys):
-        rest = [key for key in keys if key != over and key in table]
-        finished = table[table.test_accuracy.notna() | table.val_accuracy.notna()]
-        for _, same in finished.groupby(rest, sort=False) if rest else [((), finished)]:
+    table = pd.DataFrame([row for row in rows if row["status"] == "finished" and not row["note"]])
+    means = []
+    for over in (key for key in _REPEATS if key in keys and key in table):
+        rest = [key for key in keys if key != over]
+        for _, same in table.groupby(rest, sort=False) if rest else [((), table)]:
             if len(same) == same[over].nunique() > 1:
                 marks = "; ".join(dict.fromkeys(mark for marks in same.marks for mark in marks.split("; ") if mark))
-                label = {over: f"mean of {len(same)} {_REPEATS[over]}", "marks": marks, "rows": list(same.index)}
-                rows.append({**same.iloc[0][rest], **same[METRICS].mean(), **label})
-    return pd.DataFrame(rows)
+                label = {over: f"mean of {len(same)} {_REPEATS[over]}", "marks": marks}
+                means.append({**same.iloc[0][[*rest, "choices"]], **same[METRICS].mean(), **label})
+    return means
 
 
-def _row(run: RunFolder, keys: Sequence[str]) -> dict[str, Any]:
-    flat, job = flat_settings(run.config), run.job
-    row = {key: as_text(flat.get(key)) for key in keys} | {"job": run.path.name, "status": run.status}
-    row |= {"images": job.images, "sensor": job.sensor, "marks": "; ".join(job.marks)}
-    if run.status != "finished":
-        return row | {"error": run.error.partition("\n")[0]}
-    metrics = run.metrics
-    figures = {f"{split}_{name}": value for split in ("val", "test") for name, value in (metrics[split] or {}).items()}
-    figures |= dict(zip(_BOUNDS, figures.get("test_intervals", {}).get("ace", []), strict=False))
-    figures |= {f"test_{name}_apcer_pooled": part["apcer_pooled"] for name, part in metrics["test_by_exposure"].items()}
-    marks = "; ".join(dict.fromkeys([*job.marks, *metrics.get("marks", [])]))
-    return (
-        row
-        | figures
-        | {"threshold_used": metrics["threshold"], "seconds": metrics["seconds"], "marks": marks, "error": ""}
+def marks_of(runs: Iterable[RunFolder]) -> list[str]:
+    marks: list[str] = []
+    for run in runs:
+        marks += [*run.job.marks, *(run.metrics.get("marks", []) if run.status == "finished" else [])]
+    return list(dict.fromkeys(marks))
+
+
+def _about(run: RunFolder) -> Row:
+    job, status = run.job, run.status
+    return {
+        "job": run.path.name,
+        "trial": job.trial,
+        "choices": job.choices,
+        "status": status,
+        "marks": "; ".join(marks_of([run])),
+        "sensor": job.sensor,
+        "images": job.images,
+        "error": run.error.partition("\n")[0] if status == "failed" else "",
+        "note": run.pruning_note.strip() if status == "pruned" else "",
+    }
+
+
+def _numbers(setting: Setting) -> Row:
+    row = {
+        "threshold_used": setting.run.metrics["threshold"],
+        "seconds": sum(run.metrics["seconds"] for run in setting.runs),
+    }
+    for split in SPLITS:
+        row[f"{split}_guard_refused"] = setting.guard_refused(split)
+        for name in MONITORS:
+            row[f"{split}_{name}"] = setting.mean(split, name)
+            row[f"{split}_{name}_low"], row[f"{split}_{name}_high"] = setting.interval(split, name)
+    return row
+
+
+def _standing(setting: Setting) -> Row:
+    ranked_by = f"val_{setting.monitor}" if setting.rank else ""
+    return dict(
+        zip(_STANDING, [setting.group, setting.rank, setting.standing, setting.p_value, ranked_by], strict=True)
     )
-
-
-def _rank(table: pd.DataFrame) -> pd.Series:
-    """By validation ACE and then loss, among rows with the same images. No validation, no rank."""
-    ranked = table[table.val_ace.notna()].round({"val_ace": 9}).sort_values(["val_ace", "val_loss"], kind="stable")
-    return (ranked.groupby("images").cumcount() + 1).reindex(table.index).astype("Int64")

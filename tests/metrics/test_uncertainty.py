@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from fld.metrics.comparison import ace_shares, holm, paired_p_value
+from fld.metrics.bootstrap import Bootstrap
+from fld.metrics.comparison import Estimate, holm, paired_p_value
+from fld.metrics.monitor import MONITORS
+from fld.metrics.rates import RATES, rates
+from fld.metrics.scores import liveness
 from fld.metrics.summary import summarise
 from tests.helpers import score_table
 
@@ -47,21 +51,62 @@ def test_many_independent_images_give_the_binomial_interval():
     )
 
 
-def test_the_paired_test_holds_its_level_and_finds_a_real_difference():
+def test_every_headline_rate_and_material_has_an_interval_around_it():
     random = np.random.default_rng(0)
+    table = score_table([np.nan, *random.normal(2, size=999)], a=random.normal(size=500), b=random.normal(-1, size=500))
+    figures = summarise(table, 1)
+    assert set(figures["intervals"]) == {*RATES, "accuracy"}
+    assert all(low <= figures[name] <= high < low + 0.25 for name, (low, high) in figures["intervals"].items())
+    for material, rate in figures["apcer_per_material"].items():
+        binomial = 2 * 1.96 * np.sqrt(rate * (1 - rate) / 500)
+        assert np.ptp(figures["intervals_per_material"][material]) == pytest.approx(binomial, rel=0.25)
 
-    def p_value(rate):
-        first, second = simulated(random, 20, 0.1, 0.6), simulated(random, 20, rate, 0.6)
-        return paired_p_value(first, ace_shares(first, 0)[None], ace_shares(second, 0)[None])
 
-    assert np.mean([p_value(0.1) < 0.05 for _ in range(150)]) < 0.09
-    assert np.mean([p_value(0.35) < 0.05 for _ in range(20)]) > 0.9
+def test_few_live_images_cannot_vouch_for_the_rate_at_one_percent():
+    def lowest(images):
+        return summarise(score_table([0.9] * images, a=[0.1] * 1000), 0.5)["intervals"]["tdr1"][0]
+
+    assert lowest(100) == 0 and lowest(1000) > 0.99
+
+
+def estimate(rate, *tables):
+    scored = [table.assign(score=liveness(-table.score), path="") for table in tables]
+    figures = np.array([rates(table, 0.5)[rate] for table in scored])
+    return Estimate.of(rate, figures, [(table, 0.5) for table in scored])
+
+
+@pytest.mark.parametrize("rate", MONITORS)
+def test_draws_centre_on_the_figure_itself(rate):
+    table = simulated(np.random.default_rng(0), 200, 0.1, 0)
+    table["score"] = liveness(-table.score)
+    assert Bootstrap(table, 0.5, 100, prior=0).draws(rate).mean() == pytest.approx(rates(table, 0.5)[rate], abs=0.02)
+
+
+@pytest.mark.parametrize(("rate", "subjects"), [("ace", 5), ("ace", 20), ("eer", 20), ("loss", 10)])
+def test_the_paired_test_holds_its_level(rate, subjects):
+    random = np.random.default_rng(0)
+    pairs = [[estimate(rate, simulated(random, subjects, 0.1, 0.6)) for _ in range(2)] for _ in range(80)]
+    assert np.mean([paired_p_value(*pair) < 0.05 for pair in pairs]) < 0.09
+
+
+def test_the_paired_test_finds_a_real_difference():
+    random = np.random.default_rng(0)
+    pairs = [[estimate("ace", simulated(random, 20, rate, 0.6)) for rate in (0.1, 0.35)] for _ in range(20)]
+    assert np.mean([paired_p_value(*pair) < 0.05 for pair in pairs]) > 0.9
+
+
+def test_pairing_finds_a_difference_that_the_intervals_hide():
+    table = simulated(np.random.default_rng(0), 40, 0.2, 0.8)
+    worse = table.assign(score=table.score + np.where(table.is_bonafide, -0.2, 0.2))
+    assert summarise(worse, 0)["ace"] < summarise(table, 0)["intervals"]["ace"][1]
+    assert paired_p_value(estimate("ace", table), estimate("ace", worse)) < 0.01
 
 
 def test_a_difference_within_the_spread_of_seeds_is_noise():
     table = simulated(np.random.default_rng(0), 100, 0.05, 0)
-    steady, erratic = (np.array([ace_shares(table, threshold) for threshold in seeds]) for seeds in ([0, 0.01], [0, 2]))
-    assert paired_p_value(table, steady[:1], erratic[1:]) < 0.05 < paired_p_value(table, steady, erratic)
+    near, far = (table.assign(score=table.score - shift) for shift in (0.01, 2))
+    assert paired_p_value(estimate("ace", table), estimate("ace", far)) < 0.05
+    assert paired_p_value(estimate("ace", table, near), estimate("ace", table, far)) > 0.05
 
 
 def test_holm():

@@ -1,43 +1,143 @@
+import html
+import json
 import re
 import shutil
+from itertools import product
 
 import pytest
 
-from tests.helpers import QUICK, launch, results, run_fld
+from fld.runs.results import job_table
+from tests.helpers import QUICK, launch, results, run_fld, runs_in
+from tests.reporting.written_runs import KEPT_EPOCH, samples_of, write_run
+
+
+def page_of(*folders):
+    """Without the plotting library, in which any word can be found."""
+    result = run_fld("report", *folders, "--output", folders[0] / "report.html")
+    assert result.status == 0, result.err
+    return (folders[0] / "report.html").read_text().partition('<script id="plotly">')[0]
+
+
+def words_of(page):
+    return " ".join(html.unescape(re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page)).split())
+
+
+def charts_of(page):
+    return [json.loads(text) for text in re.findall(r'<script type="application/json">(.*?)</script>', page)]
 
 
 @pytest.fixture(scope="module")
-def contest(prints, tmp_path_factory):
-    """One setting that learns and one that cannot, with three seeds each."""
-    out = tmp_path_factory.mktemp("contest")
-    job = ["data.size=[128,128]", "data.test_subjects=12", "image_size=128", "epochs=6", "batch_size=8", "logger=csv"]
-    launch("train", out, "-m", *job, "lr=1e-12,0.001", "seed=0,1,2")
-    return out
+def grid(tmp_path_factory):
+    """Nine settings. The one that is best on validation is the worst on the test images."""
+    out = tmp_path_factory.mktemp("grid")
+    for number, (lr, dropout) in enumerate(product([0.1, 0.01, 0.001], [0.1, 0.2, 0.3])):
+        val, test = (9, 1) if number == 4 else (0.5, 6)
+        facts = {"guard_refused": {"val": 0.0, "test": 0.125}, "marks": ["debug", "of a later version"]}
+        write_run(out, {"lr": lr, "dropout": dropout}, val=val, test=test, noise=number, facts=facts)
+    return runs_in(out), page_of(out)
 
 
-def test_the_first_screen_names_the_winner_and_whether_its_lead_is_real(contest):
-    page = (contest / "report.html").read_text()
-    assert "lr=0.001 wins on validation, and its lead is real" in page
-    assert page.index("Synthetic prints") < page.index("wins on validation") < page.index("<table")
+def test_the_first_screen_says_what_was_run_and_what_to_take(grid):
+    runs, page = grid
+    first_screen = words_of(page.partition("<table")[0])
+    for fact in [
+        "fld train: 9 jobs of resnet34, varying lr, dropout",
+        "Data: folder /prints; sensor Alpha; split official. 60 training images of 10 subjects",
+        "Synthetic prints",
+        "A debug run",
+        "Marked: of a later version",
+        "Take lr=0.01, dropout=0.2",
+        "the guard refuses 12.50%",
+        "Threshold 0.5",
+        f"Run folder {runs[4].path}",
+        "To repeat fld train lr=0.01 dropout=0.2",
+        "BPCER : live prints rejected",
+    ]:
+        assert fact in first_screen
 
 
-def test_seeds_fold_into_mean_and_spread_in_every_format(contest):
-    aces = 100 * results(contest).query("lr == 0.001").test_ace
-    assert f"{aces.mean():.2f} ± {aces.std():.2f}" in (contest / "report.md").read_text().splitlines()[2]
-    assert rf"{aces.mean():.2f} $\pm$ {aces.std():.2f}" in (contest / "report.tex").read_text()
+def test_only_validation_shades_the_heat_map_and_the_winner_is_marked(grid):
+    validation, test = re.findall(r'(?s)<table class="heat">.*?</table>', grid[1])[:2]
+    shades = [float(shade) for shade in re.findall(r"rgba\(.*, ([\d.]+)\)", validation)]
+    assert len(shades) == 9 and shades.index(min(shades)) == 4
+    assert re.findall(r'<td class="(\w*)"', validation) == ["", "", "", "", "first", "", "", "", ""]
+    assert "rgba" not in test and "Test: not for choosing" in grid[1]
 
 
-def test_the_report_is_one_offline_file_without_pixels(contest):
-    sources = re.findall(r'(?:src|href)="([^"#][^",]*)', (contest / "report.html").read_text())
-    assert set(sources) == {"data:image/svg+xml;base64"} and len(sources) == 6
+def test_the_rates_at_one_percent_are_printed_with_intervals(grid):
+    figures = grid[0][4].metrics["test"]
+    for name in ("bpcer100", "tdr1"):
+        low, high = figures["intervals"][name]
+        row = re.search(rf"(?s)>{name.upper()}<.*?</tr>", grid[1])[0]
+        assert words_of(row).endswith(f"{100 * figures[name]:.2f} {100 * low:.1f} to {100 * high:.1f}")
 
 
-def test_equal_settings_are_within_noise_and_a_repeated_job_is_not_a_second_seed(tiny, tmp_path):
-    launch("train", tmp_path / "a", *tiny, "lr=1e-9")
-    launch("train", tmp_path / "b", "-m", *tiny, "lr=1e-9,2e-9")
-    assert run_fld("report", tmp_path / "a", tmp_path / "b", "--output", tmp_path / "both.html").status == 0
-    page = (tmp_path / "both.html").read_text()
-    assert "every difference is within noise" in page and "2 jobs" in page and "One seed" in page
+def test_every_job_has_its_curve_with_the_kept_epoch_marked(grid):
+    traces = charts_of(grid[1])[0]["data"]
+    assert len(traces) == 9
+    for trace in traces:
+        assert [epoch for epoch, size in zip(trace["x"], trace["marker"]["size"], strict=True) if size] == [KEPT_EPOCH]
+    assert traces[-1]["y"] == pytest.approx(100 * grid[0][4].history().val_ace, abs=1e-5)
+
+
+def test_nothing_is_claimed_about_pairs_without_rank_1(tmp_path):
+    for lr in (1, 2, 3):
+        write_run(tmp_path, {"lr": lr}, val=3, noise=lr)
+    words = words_of(page_of(tmp_path))
+    assert "Validation cannot tell 2 other settings from rank 1" in words and "tested against rank 1 alone" in words
+    assert "every difference" not in words.lower() and "Take lr" not in words
+
+
+def test_seeds_fold_into_mean_and_spread_and_each_has_its_own_row_and_counts(tmp_path):
+    runs = [write_run(tmp_path, {"seed": seed}, val=1, noise=seed) for seed in range(3)]
+    words = words_of(page_of(tmp_path))
+    aces = 100 * job_table(runs).test_ace
+    assert f"{aces.mean():.2f} ± {aces.std():.2f}" in (tmp_path / "report.md").read_text().splitlines()[2]
+    assert rf"{aces.mean():.2f} $\pm$ {aces.std():.2f}" in (tmp_path / "report.tex").read_text()
+    for seed, run in enumerate(runs):
+        rejected, accepted = (round(30 * run.metrics["test"][name]) for name in ("bpcer", "apcer_pooled"))
+        assert (
+            f"seed={seed} accepted rejected live {30 - rejected} {rejected} spoof {accepted} {30 - accepted}" in words
+        )
+        assert f" {seed} {100 * run.metrics['val']['ace']:.2f} " in words.partition("Each seed and fold")[2]
+
+
+def test_a_search_shows_its_trials_and_no_test_figures(tmp_path):
+    samples = samples_of().query("split != 'test'")
+    for trial, end in enumerate(["", "", "pruned"]):
+        write_run(tmp_path, {"lr": 1 / (7 + trial)}, val=1 + trial, samples=samples, job={"trial": trial}, end=end)
+    page = page_of(tmp_path)
+    assert [float(trace["x"][0]) for trace in charts_of(page)[0]["data"]] == [1 / 7, 1 / 8]
+    assert "lr=0.1429" in page and "lr=0.1111 (pruned)" in page and "Test" not in words_of(page)
+
+
+def test_names_stay_text(tmp_path):
+    for name in ("<b>x</script>", "y"):
+        write_run(tmp_path, {"model": name, "lr": len(name)})
+    page = page_of(tmp_path)
+    assert "<b>x" not in page and "&lt;b&gt;x" in page
+    assert "model=&lt;b&gt;x&lt;/script&gt;, lr=13" in [trace["text"] for trace in charts_of(page)[0]["data"]]
+
+
+def test_a_users_files_are_left_alone_and_named(tmp_path):
+    write_run(tmp_path)
+    for name in ("notes.md", "report.html"):
+        (tmp_path / name).write_text("mine")
+    for _ in range(2):
+        result = run_fld("report", tmp_path, "-o", tmp_path / "notes.html")
+        assert result.status == 0 and "notes.md alone" in result.err and "notes.tex" in result.out
+    assert "is not as fld wrote it" in run_fld("report", tmp_path).err
+    assert (tmp_path / "notes.md").read_text() == (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_a_launch_keeps_a_users_tex_file_and_is_no_second_seed_of_another(tiny, tmp_path):
+    (tmp_path / "report.tex").write_text("my paper")
+    launch("train", tmp_path, *tiny)
+    assert (tmp_path / "report.tex").read_text() == "my paper" and "ACE" in (tmp_path / "report.md").read_text()
+    probe = [each for each in tiny if not each.startswith("epochs")]
+    launch("probe", tmp_path / "probe", *probe)
+    words = words_of(page_of(tmp_path))
+    assert "fld train, fld probe: 2 jobs" in words and "seeds" not in words
 
 
 def test_only_runs_with_validation_on_the_same_images_are_ranked(tiny, tmp_path):
@@ -54,7 +154,7 @@ def test_published_figures_appear_only_where_data_and_split_match(tmp_path):
     def shows_published(split):
         shutil.rmtree(tmp_path / "out", ignore_errors=True)
         launch("train", tmp_path / "out", "data=livdet2015", f"data.root={root}", "data.sensor=GreenBit", *QUICK, split)
-        return "<td>99.50</td>" in (tmp_path / "out/report.html").read_text()
+        return ">99.50</td>" in (tmp_path / "out/report.html").read_text()
 
     assert not shows_published("split=random_80_20")
     (root / "SYNTHETIC.txt").unlink()
