@@ -5,7 +5,7 @@ wrong and one always right, with a small weight: without them, zero errors would
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -100,26 +100,48 @@ class Bootstrap:
             case "precision" | "f1":
                 caught, rejected = spoofs.sum(spoofs.scores < threshold), self._all.sum(self._all.scores < threshold)
                 return caught / rejected if name == "precision" else 2 * caught / (rejected + spoofs.total)
-        return self._threshold_free[name]
+            case "eer":
+                bpcer, apcer = self._bpcer_curve, self._apcer_curve
+                at, each = equal_error_index(bpcer.T, apcer.T), np.arange(bpcer.shape[1])
+                return (bpcer[at, each] + apcer[at, each]) / 2
+            case "auc":
+                return np.trapezoid(1 - self._apcer_curve, self._bpcer_curve, axis=0)
+            case "tdr1":
+                # One more live image may lie below all that were seen, so a hundred cannot vouch for a BPCER of 1%.
+                allowed = TDR_BPCER * (live.total + self._unseen_live) - self._unseen_live
+                return 1 - self._apcer_curve.min(axis=0, where=self._live_below <= allowed, initial=1)
+        at = np.argmax(self._worst_apcer_curve <= APCER_TARGETS[name], axis=0)
+        return self._bpcer_curve[at, np.arange(len(at))]
 
     def apcer_per_material(self) -> dict[str, np.ndarray]:
         return {name: 1 - spoofs.rejected(self.threshold) for name, spoofs in self._materials.items()}
 
     @cached_property
-    def _threshold_free(self) -> dict[str, np.ndarray]:
-        live, spoofs = self._live, self._spoofs
-        grid = _grid(live.scores, spoofs.scores, self.threshold)
-        rejected_live = live.below(grid)
-        bpcer, apcer = live.share(rejected_live), 1 - spoofs.share(spoofs.below(grid))
-        worst = np.max([1 - each.below(grid) / each.total for each in self._materials.values()], axis=0)
-        # One more live image may lie below all that were seen, so a hundred of them cannot vouch for a BPCER of 1%.
-        keeps_bpcer = (rejected_live + self._unseen_live) / (live.total + self._unseen_live) <= TDR_BPCER
-        each = np.arange(bpcer.shape[1])
-        return {
-            "eer": (bpcer + apcer)[equal_error_index(bpcer.T, apcer.T), each] / 2,
-            "tdr1": 1 - apcer.min(axis=0, where=keeps_bpcer, initial=1),
-            "auc": np.trapezoid(1 - apcer, bpcer, axis=0),
-        } | {name: bpcer[np.argmax(worst <= target, axis=0), each] for name, target in APCER_TARGETS.items()}
+    def _grid(self) -> np.ndarray:
+        """Thresholds that are dense in each class's tails, where the errors are. Each curve has a row for each."""
+        points = [np.array([self.threshold, np.inf])]
+        for ascending in (np.sort(self._live.scores), np.sort(self._spoofs.scores)):
+            ranks = np.geomspace(1, len(ascending), _GRID_POINTS_PER_TAIL).astype(int)
+            points += [ascending[ranks - 1], ascending[-ranks]]
+        grid = np.unique(np.concatenate(points))
+        return grid[grid > -np.inf]
+
+    @cached_property
+    def _live_below(self) -> np.ndarray:
+        return self._live.below(self._grid)
+
+    @cached_property
+    def _bpcer_curve(self) -> np.ndarray:
+        return self._live.share(self._live_below)
+
+    @cached_property
+    def _apcer_curve(self) -> np.ndarray:
+        return 1 - self._spoofs.share(self._spoofs.below(self._grid))
+
+    @cached_property
+    def _worst_apcer_curve(self) -> np.ndarray:
+        """As observed, without the imaginary subjects."""
+        return 1 - reduce(np.minimum, (each.below(self._grid) / each.total for each in self._materials.values()))
 
 
 def interval(draws: np.ndarray, observed: float) -> Interval:
@@ -135,13 +157,3 @@ def _numbered_subjects(table: pd.DataFrame) -> np.ndarray:
     by_score = np.lexsort((table.is_bonafide[is_unknown], table.score[is_unknown]))
     subjects[np.flatnonzero(is_unknown)[by_score]] = subjects.max() + 1 + np.arange(len(by_score))
     return subjects
-
-
-def _grid(live: np.ndarray, spoofs: np.ndarray, threshold: float) -> np.ndarray:
-    """Thresholds that are dense in each class's tails, where the errors are."""
-    points = [np.array([threshold, np.inf])]
-    for ascending in (np.sort(live), np.sort(spoofs)):
-        ranks = np.geomspace(1, len(ascending), _GRID_POINTS_PER_TAIL).astype(int)
-        points += [ascending[ranks - 1], ascending[-ranks]]
-    grid = np.unique(np.concatenate(points))
-    return grid[grid > -np.inf]
