@@ -17,7 +17,7 @@ def main(argv: list[str]) -> None:
         from fld.reporting.summary import console_summary
         from fld.runs.folder import RunFolder
 
-        runs = {}
+        runs: dict[Path, RunFolder] = {}
         for folder in arguments.folders:
             if not (found := RunFolder.all_in(folder)):
                 raise InputError(f"{folder} holds no runs")

@@ -8,9 +8,13 @@ import pandas as pd
 from scipy.special import stdtr
 
 from fld.metrics.bootstrap import MAX_UNITS, Bootstrap
+from fld.metrics.rates import APCER_TARGETS
 
 SIGNIFICANCE = 0.05
 _DRAWS = 200  # they only estimate a variance
+# These rest on the few most extreme scores, beyond which no draw can go. Their variance is doubled, or one pair of
+# equal settings in ten would be called different.
+_TAIL_RATES = {"tdr1", *APCER_TARGETS}
 
 
 @dataclass
@@ -18,7 +22,7 @@ class Estimate:
     """One rate of one setting, with what it takes to judge its noise."""
 
     by_seed: np.ndarray
-    draws: np.ndarray  # of the mean over seeds, as subjects are drawn again
+    draws: np.ndarray  # they vary as the mean over seeds would with other subjects
     subjects: int  # of the class that has fewer
     images: int
 
@@ -29,6 +33,8 @@ class Estimate:
         draws = np.mean(
             [Bootstrap(table, threshold, _DRAWS, prior=0).draws(rate) for table, threshold in named], axis=0
         )
+        if rate in _TAIL_RATES:
+            draws *= np.sqrt(2)
         table = named[0][0]
         subjects = min(table.groupby("is_bonafide").subject.nunique().min(), MAX_UNITS)
         return cls(by_seed, draws, int(subjects), len(table))

@@ -1,9 +1,6 @@
-"""The report's charts, as Plotly's plain dicts: its classes would cost every launch seconds. None holds a pixel."""
+"""The report's charts. They show scores and never pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,46 +9,12 @@ from scipy.special import ndtri
 
 from fld.metrics.figures import Split
 from fld.metrics.scores import Scores
+from fld.reporting.plotting import Chart, Line, chart_of, rounded, titled
 from fld.reporting.wording import SPLIT_NAMES, short_name, threshold_text, with_unit
-from fld.runs.folder import RunFolder
 
-Chart = dict[str, Any]
 _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])
 _DET_EDGE = 0.0005
 _CURVE_POINTS = 150
-
-
-@dataclass
-class Line:
-    """A job as the charts draw it."""
-
-    number: int
-    name: str
-    setting_name: str
-    colour: str
-    run: RunFolder
-
-    @cached_property
-    def history(self) -> pd.DataFrame:
-        return self.run.history()
-
-    @cached_property
-    def scores(self) -> dict[str, Scores]:
-        if self.run.status != "finished":
-            return {}
-        return {str(split): Scores.of(rows) for split, rows in self.run.scores().groupby("split")}
-
-    def trace(self, x: Any, y: Any, hover: str, **more: Any) -> Chart:
-        """`meta` lets the page pick out one job in every chart."""
-        return {
-            "x": _rounded(x),
-            "y": _rounded(y),
-            "meta": self.number,
-            "mode": "lines",
-            "line": {"color": self.colour, "width": 1.3, "dash": "dot" if self.run.status == "pruned" else "solid"},
-            "text": str(escape(self.name)),  # Plotly reads tags in text
-            "hovertemplate": f"%{{text}}<br>{hover}<extra></extra>",
-        } | more
 
 
 def training_charts(lines: Sequence[Line], monitor: str) -> list[Chart]:
@@ -63,7 +26,7 @@ def training_charts(lines: Sequence[Line], monitor: str) -> list[Chart]:
             last = max(max(trace["x"], default=1) for trace in traces)
             epochs = {"title": {"text": "epoch"}, "dtick": max(1, round(last / 6))}
             values = {"type": "log", "tickformat": "~g"} if rate == "loss" else {"rangemode": "tozero"}
-            charts.append(_chart(name, traces, epochs, values))
+            charts.append(chart_of(name, traces, epochs, values))
     return charts
 
 
@@ -76,18 +39,18 @@ def trade_off_charts(lines: Sequence[Line], split: Split) -> list[Chart]:
             points = np.union1d(_corners(scores), used)
             bpcer, apcer = scores.bpcer[points], scores.apcer_pooled[points]
             hover = "APCER %{customdata[0]:.2%}, BPCER %{customdata[1]:.2%}<br>threshold %{customdata[2]:.4g}"
-            values = _rounded(np.column_stack([apcer, bpcer, scores.thresholds[points]]))
-            more = _dot(line, points == used) | {"customdata": values}
+            values = rounded(np.column_stack([apcer, bpcer, scores.thresholds[points]]))
+            more = line.dots(points == used) | {"customdata": values}
             det.append(line.trace(_deviate(apcer), _deviate(bpcer), hover, **more))
             roc.append(line.trace(100 * bpcer, 100 * (1 - apcer), hover, **more))
     if not det:
         return []
-    ticks = {"tickvals": _rounded(_deviate(_DET_TICKS)), "ticktext": [f"{100 * tick:g}" for tick in _DET_TICKS]}
+    ticks = {"tickvals": rounded(_deviate(_DET_TICKS)), "ticktext": [f"{100 * tick:g}" for tick in _DET_TICKS]}
     scale = ticks | {"range": [ndtri(_DET_EDGE) - 0.2, ndtri(0.9)]}
-    rejected = _titled("live prints rejected, %")
+    rejected = titled("live prints rejected, %")
     return [
-        _chart("DET (lower left is better)", det, scale | _titled("spoofs accepted, %"), scale | rejected),
-        _chart("ROC", roc, rejected, _titled("spoofs detected, %")),
+        chart_of("DET (lower left is better)", det, scale | titled("spoofs accepted, %"), scale | rejected),
+        chart_of("ROC", roc, rejected, titled("spoofs detected, %")),
     ]
 
 
@@ -98,7 +61,7 @@ def score_chart(line: Line, split: Split) -> Chart:
         counts = np.histogram(values[values >= 0], 40, (0, 1))[0].tolist()
         style = {"name": name, "opacity": 0.6, "marker": {"color": colour}}
         bars.append({"type": "bar", "x0": 1 / 80, "dx": 1 / 40, "y": counts} | style)
-    chart = _chart(f"Scores; threshold {threshold_text(threshold)}", bars, _titled("liveness score"), _titled("images"))
+    chart = chart_of(f"Scores; threshold {threshold_text(threshold)}", bars, titled("liveness score"), titled("images"))
     mark = {
         "type": "line",
         "x0": threshold,
@@ -121,9 +84,9 @@ def search_chart(lines: Sequence[Line], key: str, values: Sequence[str], monitor
     traces = []
     for line, value in zip(lines, values, strict=True):
         figure = _scaled(np.array([line.run.metrics["val"][monitor]], float), monitor)
-        traces.append(line.trace([], figure, f"{name} %{{y:.3g}}", **_dot(line, [True])) | {"x": [str(escape(value))]})
+        traces.append(line.trace([], figure, f"{name} %{{y:.3g}}", **line.dots([True])) | {"x": [str(escape(value))]})
     scale = "log" if is_wide else "linear" if numbers.notna().all() else "category"
-    return _chart(name, traces, _titled(key) | {"type": scale, "tickformat": "~g", "nticks": 6}, {})
+    return chart_of(name, traces, titled(key) | {"type": scale, "tickformat": "~g", "nticks": 6}, {})
 
 
 def _epochs(line: Line, column: str, name: str) -> Chart:
@@ -131,12 +94,7 @@ def _epochs(line: Line, column: str, name: str) -> Chart:
     kept = line.run.metrics.get("epoch") if line.run.status == "finished" else None
     is_marked = (history.epoch == kept) | (len(history) == 1)
     hover = f"epoch %{{x}}: {name} %{{y:.3g}}" + (f"<br>kept epoch {kept}" if kept else "")
-    return line.trace(history.epoch, _scaled(history[column].to_numpy(), column), hover, **_dot(line, is_marked))
-
-
-def _dot(line: Line, is_marked: Any) -> Chart:
-    marker = {"color": line.colour, "size": np.where(is_marked, 9, 0).tolist(), "line": {"width": 0}, "opacity": 1}
-    return {"mode": "lines+markers", "marker": marker}
+    return line.trace(history.epoch, _scaled(history[column].to_numpy(), column), hover, **line.dots(is_marked))
 
 
 def _corners(scores: Scores) -> np.ndarray:
@@ -148,33 +106,9 @@ def _corners(scores: Scores) -> np.ndarray:
     return points[np.linspace(0, len(points) - 1, _CURVE_POINTS).astype(int)]
 
 
-def _chart(title: str, traces: list[Chart], x: Chart, y: Chart) -> Chart:
-    axis = {"zeroline": False, "gridcolor": "#e3e7ec", "automargin": True}
-    layout = {
-        "title": {"text": title, "font": {"size": 13}, "y": 0.96},
-        "xaxis": axis | x,
-        "yaxis": axis | y,
-        "font": {"size": 11},
-        "margin": {"l": 45, "r": 10, "t": 44, "b": 40},
-        "showlegend": False,
-        "hovermode": "closest",
-    }
-    return {"data": traces[::-1], "layout": layout}  # the best is drawn last, on top
-
-
-def _titled(text: str) -> Chart:
-    return {"title": {"text": str(escape(text))}}
-
-
 def _scaled(values: np.ndarray, name: str) -> np.ndarray:
     return values if name.endswith("loss") else 100 * values
 
 
 def _deviate(rates: np.ndarray) -> np.ndarray:
     return ndtri(np.clip(rates, _DET_EDGE, 1 - _DET_EDGE))
-
-
-def _rounded(values: Any) -> list[Any]:
-    """JSON has no infinity, so that becomes a gap."""
-    numbers = np.asarray(values, float).round(6)
-    return np.where(np.isfinite(numbers), numbers, None).tolist()  # type: ignore[call-overload]

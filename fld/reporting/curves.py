@@ -6,7 +6,7 @@ import numpy as np
 
 from fld.metrics.figures import SPLITS, Split
 from fld.reporting import charts
-from fld.reporting.charts import Chart, Line
+from fld.reporting.plotting import Chart, Line
 from fld.reporting.wording import label, setting_label
 from fld.runs.folder import RunFolder
 from fld.runs.ranking import Ranking

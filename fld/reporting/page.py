@@ -32,6 +32,10 @@ MARKS = {
 }
 
 
+def mark_text(mark: str) -> str:
+    return MARKS.get(mark, f"Marked: {mark}.")
+
+
 def render(template: str, **context: Any) -> str:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -63,7 +67,7 @@ def _page(ranking: Ranking, table: tables.Table, texts: dict[str, str]) -> str:
         ranking=ranking,
         what_was_run=overview.what_was_run(ranking),
         on_what=overview.on_what(ranking),
-        marks=[MARKS.get(mark, f"Marked: {mark}.") for mark in marks_of(ranking.runs)],
+        marks=[mark_text(mark) for mark in marks_of(ranking.runs)],
         verdicts=found,
         settings=_without_common_marks(table, ranking),
         jobs=_without_common_marks(tables.job_cells(ranking), ranking) if tables.has_seeds_or_folds(ranking) else [],

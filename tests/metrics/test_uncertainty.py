@@ -82,7 +82,7 @@ def test_draws_centre_on_the_figure_itself(rate):
     assert Bootstrap(table, 0.5, 100, prior=0).draws(rate).mean() == pytest.approx(rates(table, 0.5)[rate], abs=0.02)
 
 
-@pytest.mark.parametrize(("rate", "subjects"), [("ace", 5), ("ace", 20), ("eer", 20), ("loss", 10)])
+@pytest.mark.parametrize(("rate", "subjects"), [("ace", 20), ("eer", 9), ("tdr1", 9), ("loss", 9)])
 def test_the_paired_test_holds_its_level(rate, subjects):
     random = np.random.default_rng(0)
     pairs = [[estimate(rate, simulated(random, subjects, 0.1, 0.6)) for _ in range(2)] for _ in range(80)]

@@ -116,7 +116,7 @@ def test_names_stay_text(tmp_path):
         write_run(tmp_path, {"model": name, "lr": len(name)})
     page = page_of(tmp_path)
     assert "<b>x" not in page and "&lt;b&gt;x" in page
-    assert "model=&lt;b&gt;x&lt;/script&gt;, lr=13" in [trace["text"] for trace in charts_of(page)[0]["data"]]
+    assert "model=&lt;b&gt;x&lt;/script&gt;, lr=13" in [trace["name"] for trace in charts_of(page)[0]["data"]]
 
 
 def test_a_users_files_are_left_alone_and_named(tmp_path):
