@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from fld.errors import InputError, short_errors
+from fld.samples.questions import override
 from fld.samples.synthetic import LAYOUTS, write_prints
 
 
@@ -15,6 +16,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--subjects", type=int, nargs=2, default=[14, 6], metavar=("TRAIN", "TEST"))
     parser.add_argument("--size", type=int, nargs=2, default=[192, 160], metavar=("HEIGHT", "WIDTH"))
+    parser.add_argument("--overlap", type=float, default=0.0, help="from 0, where the classes are clear, to 1")
     arguments = parser.parse_args(argv)
     with short_errors():
         if arguments.folder.exists() and any(arguments.folder.iterdir()):
@@ -22,10 +24,10 @@ def main(argv: list[str]) -> None:
         if min(arguments.seed, *arguments.subjects) < 0:
             raise InputError("--seed and --subjects cannot be negative")
         train_subjects, test_subjects = arguments.subjects
-        write_prints(
-            arguments.folder, LAYOUTS[arguments.layout], arguments.seed, train_subjects, test_subjects, arguments.size
-        )
-        print(f"Wrote synthetic prints; use them with data={arguments.layout} data.root={arguments.folder}")
+        layout, size = LAYOUTS[arguments.layout], arguments.size
+        write_prints(arguments.folder, layout, arguments.seed, train_subjects, test_subjects, size, arguments.overlap)
+        root = override("data.root", str(arguments.folder))
+        print(f"Wrote synthetic prints; use them with data={arguments.layout} {root}")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Sets of synthetic prints, written to disk in the layouts of the real data sets."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ from fld.samples.loading import SYNTHETIC_MARKER, Sensors
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a data set keeps its live and spoof images, as format strings."""
+
     sensors: tuple[str, str]
     live: str
     spoof: str
@@ -70,11 +72,17 @@ _MAX_KEPT_SETS = 8
 
 
 def write_prints(
-    root: Path, layout: Layout, seed: int, train_subjects: int, test_subjects: int, size: list[int]
+    root: Path, layout: Layout, seed: int, train_subjects: int, test_subjects: int, size: list[int], overlap: float
 ) -> None:
     """Each subject gives one spoof per material and as many live touches. The last material is in the test set only."""
-    if len(size) != 2 or not all(64 <= side <= 4096 for side in size):
-        raise InputError(f"the size of a synthetic print is [height,width], each from 64 to 4096, not {size}")
+    if (
+        not isinstance(size, list)
+        or len(size) != 2
+        or not all(isinstance(side, int) and 96 <= side <= 4096 for side in size)
+    ):
+        raise InputError(f"the size of a synthetic print is [height,width], each from 96 to 4096, not {size}")
+    if not isinstance(overlap, int | float) or not 0 <= overlap <= 1:
+        raise InputError(f"the overlap of synthetic prints lies from 0 to 1, not {overlap}")
     write_text(root / SYNTHETIC_MARKER, "These prints are synthetic. fld marks every result that uses them.\n")
     pairs = list(product(range(len(layout.sensors)), range(train_subjects + test_subjects)))
     for sensor, subject in progress(pairs, "Drawing synthetic prints"):
@@ -84,7 +92,7 @@ def write_prints(
             pixels = prints.draw_print(
                 finger=np.random.default_rng([seed, subject]),
                 touch=np.random.default_rng([seed, subject, sensor, n]),
-                texture=prints.MATERIALS.get(material, prints.LIVE),
+                texture=replace(prints.MATERIALS.get(material, prints.LIVE), overlap=overlap),
                 scanner=prints.SCANNERS[sensor],
                 shape=(size[0], size[1]),
             )

@@ -58,7 +58,7 @@ def test_real_layouts(tmp_path, data, path, sensor, subject, split, material):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_synthetic_prints_in_each_layout_are_scanned_whole(tmp_path, layout):
-    run_fld("synthesize", tmp_path, "--layout", layout, "--subjects", 2, 1, "--size", 64, 64)
+    run_fld("synthesize", tmp_path, "--layout", layout, "--subjects", 2, 1, "--size", 96, 96)
     samples = scan(tmp_path, data=layout)
     assert len(samples) == 2 * (2 * 6 + 8)
     assert samples.groupby(["sensor", "is_bonafide"]).size().tolist() == [10] * 4
