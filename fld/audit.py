@@ -24,21 +24,21 @@ def _audit(settings: dict[str, Any]) -> None:
     import pandas as pd
     from tabulate import tabulate
 
-    from fld.files import write_csv
     from fld.images.cache import ArrayCache
     from fld.launch.checks import check_settings
+    from fld.outputs import Output
     from fld.samples.loading import COLUMNS, any_synthetic
     from fld.samples.selection import Selector
 
     data, out = settings["data"], Path(str(settings["out"])).expanduser()
     check_settings({"data": data, "cache": settings["cache"]})
-    if (out / "config.yaml").exists():
-        raise InputError(f"{out} is a run folder, whose samples.csv the audit would replace: choose another out")
+    inputs = [Path(str(data["file"])).expanduser()] if data.get("file") else []
+    samples_file, findings_file = (Output(out / name, inputs=inputs) for name in ("samples.csv", "findings.csv"))
     selector = Selector(ArrayCache(settings["cache"]["gigabytes"]))
     samples = selector.scan(data)
     if data["sensor"] not in (None, "each"):
         samples = samples[samples.sensor.isin(selector.sensors(data))]
-    write_csv(out / "samples.csv", samples[COLUMNS])
+    samples_file.write_csv(samples[COLUMNS])
 
     kinds = samples.assign(label=samples.is_bonafide.map({True: "live", False: "spoof"}), material=samples.attack_type)
     counts = kinds.groupby(["sensor", "split", "label", "material"]).subject.agg(
@@ -49,13 +49,14 @@ def _audit(settings: dict[str, Any]) -> None:
 
     from fld.auditing.findings import audit
 
-    findings = audit(selector.store.inspect(samples), selector.store, data["ids_restart"])
+    findings = audit(selector.store.inspect(samples), selector.store, data, samples.attrs.get("notes", []))
     for finding in findings:
-        hidden = len(finding.details) - _DETAILS_SHOWN
-        lines = finding.details[:_DETAILS_SHOWN] + [f"and {hidden} more"] * (hidden > 0)
+        lines = finding.details[:_DETAILS_SHOWN]
+        if hidden := len(finding.details) - len(lines):
+            lines.append(f"and {hidden} more")
         print(f"{finding.severity}: {finding.text}", *lines, sep="\n  ")
     rows = [(finding.severity, finding.text, detail) for finding in findings for detail in finding.details or [""]]
-    write_csv(out / "findings.csv", pd.DataFrame(rows, columns=["severity", "finding", "detail"]))
+    findings_file.write_csv(pd.DataFrame(rows, columns=["severity", "finding", "detail"]))
     print(f"{'' if findings else 'No findings.'}\nWrote samples.csv and findings.csv to {out}")
     selector.store.cache.prune()
 

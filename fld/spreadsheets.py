@@ -3,9 +3,11 @@
 import csv
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import pandas as pd
 
@@ -16,16 +18,21 @@ MAX_BYTES = 2**30
 MAX_LINES_ABOVE_HEADER = 50
 
 
-def read_table(file: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None) -> pd.DataFrame:
-    """Every cell as text, under snake_case column names, indexed by line number."""
-    if file.stat().st_size > MAX_BYTES:
-        raise InputError(f"{file} is larger than the limit of 1 GB for a table")
+Required = Mapping[str, Callable[[str], bool]]
+
+
+def column_name(title: str) -> str:
+    return re.sub(r"[\W_]+", "_", title).strip("_").lower()
+
+
+def read_table(file: Path, required: Required) -> pd.DataFrame:
+    """Every cell as text, under snake_case column names, indexed by line number.
+
+    The header is the first line in which each of the `required` tests accepts a name.
+    """
     try:
-        with (
-            file.open(encoding="utf-8-sig") as lines,
-            warnings.catch_warnings(action="error", category=pd.errors.ParserWarning),
-        ):
-            header_line, separator, header, names = _find_header(lines, required, aliases or {})
+        with _opened(file) as lines, warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            header_line, separator, names = _find_header(file, lines, required)
             table = pd.read_csv(
                 lines,
                 sep=separator,
@@ -36,9 +43,7 @@ def read_table(file: Path, required: Sequence[str], aliases: Mapping[str, str] |
                 skip_blank_lines=False,
                 skipinitialspace=True,
             )
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text: save it as 'CSV UTF-8'") from None
-    except (ValueError, csv.Error, pd.errors.ParserWarning) as error:
+    except (pd.errors.ParserError, csv.Error, pd.errors.ParserWarning) as error:
         raise InputError(f"{file}: {str(error).strip()}") from None
     table.index += header_line + 1
     overflow = table.pop(len(names))
@@ -50,8 +55,13 @@ def read_table(file: Path, required: Sequence[str], aliases: Mapping[str, str] |
     table = table[(table != "").any(axis=1)]
     if table.empty:
         raise InputError(f"{file} has a header but no rows")
-    table.attrs["header"] = header
     return table
+
+
+def read_lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not empty, with their numbers."""
+    with _opened(file) as lines:
+        yield from ((number, line.strip()) for number, line in enumerate(lines, start=1) if line.strip())
 
 
 def refuse_rows(file: Path, cells: pd.Series, is_bad: pd.Series, problem: str) -> None:
@@ -61,25 +71,33 @@ def refuse_rows(file: Path, cells: pd.Series, is_bad: pd.Series, problem: str) -
         raise InputError(f"{file}, line {line}: {cells[line][:200]!r} {problem}{others}")
 
 
+@contextmanager
+def _opened(file: Path) -> Iterator[TextIO]:
+    if file.stat().st_size > MAX_BYTES:
+        raise InputError(f"{file} is larger than the limit of 1 GB for a table")
+    try:
+        with file.open(encoding="utf-8-sig") as lines:
+            yield lines
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text: save it as 'CSV UTF-8'") from None
+
+
 def _cleaned(column: pd.Series) -> pd.Series:
     cells = list(map(str.strip, column.tolist()))
     stripped = pd.Series(cells, index=column.index, dtype=str)
     return unguard_column(stripped) if "'" in "".join(cells) else stripped
 
 
-def _find_header(
-    lines: Iterable[str], required: Sequence[str], aliases: Mapping[str, str]
-) -> tuple[int, str, list[str], list[str]]:
-    """The header's line number and separator, and its names before and after `aliases`."""
+def _find_header(file: Path, lines: Iterable[str], required: Required) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names."""
     widest: list[str] = []
     for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER), start=1):
         for separator in ",\t;|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [re.sub(r"[\W_]+", "_", cell).strip("_").lower() for cell in cells]
-            names = [aliases.get(name, name) if aliases.get(name) not in header else name for name in header]
-            if set(required) <= set(names):
+            names = [column_name(cell) for cell in cells]
+            if all(any(map(accepts, names)) for accepts in required.values()):
                 if repeated := {name for name in names if name and names.count(name) > 1}:
-                    raise InputError(f"the header names {listing(sorted(repeated))} twice")
-                return number, separator, header, names
+                    raise InputError(f"{file}: the header names {listing(sorted(repeated))} twice")
+                return number, separator, names
             widest = max(widest, cells, key=len)
-    raise InputError(f"no header with the columns {listing(required)}; found {listing(c[:40] for c in widest)}")
+    raise InputError(f"{file}: no header with the columns {listing(required)}; found {listing(c[:40] for c in widest)}")

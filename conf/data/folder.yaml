@@ -1,10 +1,8 @@
 # Any tree with live and fake folders.
 defaults:
-  - common/images@_here_
+  - common/tree@_here_
   - _self_
 
-_target_: fld.samples.folders.scan
-root: null
 sensors:
   Biometrika: {}
   CrossMatch: {}

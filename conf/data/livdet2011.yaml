@@ -2,10 +2,9 @@ defaults:
   - common/edition@_here_
   - _self_
 
-subject_pattern: '^(\d+)_'
-ids_restart: true
+subject_pattern: '^(\d+[a-z]?)_'
 sensors:
-  Biometrika: {}
-  DigitalPersona: {also: [Digital]}
-  Italdata: {}
-  Sagem: {}
+  Biometrika: {ids_restart: true}
+  DigitalPersona: {also: [Digital], ids_restart: false}
+  Italdata: {ids_restart: true}
+  Sagem: {ids_restart: false}

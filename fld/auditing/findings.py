@@ -1,7 +1,8 @@
 """Everything that the audit looks for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,25 +12,34 @@ from PIL import Image
 from fld.auditing.near_copies import is_near_copy, signature, similar_pairs
 from fld.auditing.shortcuts import background, shortcuts
 from fld.console import progress
-from fld.errors import listing
+from fld.errors import InputError, listing
+from fld.images.header import USUAL_DPI
 from fld.images.pixels import PixelStore
 from fld.models.finger import has_finger
 from fld.models.forward import across_cores
 from fld.samples.groups import has_subjects
-from fld.samples.loading import USUAL_DPI
+from fld.samples.loading import ids_restart, with_dpi
 
 
 @dataclass
 class Finding:
+    """One thing that the user should know, with the files or ids that show it."""
+
     severity: str  # fault, question or note
     text: str
     details: list[str] = field(default_factory=list)
 
 
-def audit(samples: pd.DataFrame, store: PixelStore, ids_restart: bool | None) -> list[Finding]:
-    """`samples` have been inspected."""
+def audit(samples: pd.DataFrame, store: PixelStore, data: Mapping[str, Any], notes: Sequence[str]) -> list[Finding]:
+    """`samples` have been inspected. `notes` say what their reader left out."""
+    findings = [*(Finding("note", note) for note in notes), *_missing_classes(samples)]
+    try:
+        samples = with_dpi(samples, data.get("dpi"))
+    except InputError as error:
+        findings.append(Finding("question", str(error)))
+        samples = samples.assign(dpi=samples.dpi.fillna(samples.tagged_dpi).fillna(USUAL_DPI))
     unreadable, readable = samples[samples.problem != ""], samples[samples.problem == ""]
-    findings = _listed("fault", "unreadable files", (unreadable.path + ": " + unreadable.problem).tolist())
+    findings += _listed("fault", "unreadable files", (unreadable.path + ": " + unreadable.problem).tolist())
     if readable.empty:
         return findings
     rows = progress(readable.itertuples(), "Examining images", len(readable))
@@ -50,12 +60,21 @@ def audit(samples: pd.DataFrame, store: PixelStore, ids_restart: bool | None) ->
     findings += _copies("near copies", prints, [(distinct.index[a], distinct.index[b]) for a, b in near])
 
     for sensor, of_sensor in distinct.groupby("sensor"):
-        findings += _subjects(str(sensor), of_sensor, ids_restart)
+        findings += _subjects(str(sensor), of_sensor, ids_restart(data, str(sensor)))
         for cue, accuracy in shortcuts(of_sensor):
             findings.append(
                 Finding("fault", f"shortcut in {sensor}: {cue} alone predicts the label {accuracy:.0%} of the time")
             )
     return findings
+
+
+def _missing_classes(samples: pd.DataFrame) -> Iterator[Finding]:
+    for (sensor, split), images in samples.groupby(["sensor", "split"]):
+        if images.is_bonafide.nunique() == 1:
+            where = f"the {split} set of {sensor}" if split else sensor
+            yield Finding(
+                "fault", f"one class: {where} has no {'spoof' if images.is_bonafide.all() else 'live'} images"
+            )
 
 
 def _look(store: PixelStore, path: str, file_digest: str, dpi: float) -> dict[str, object]:
@@ -64,7 +83,7 @@ def _look(store: PixelStore, path: str, file_digest: str, dpi: float) -> dict[st
     with Image.open(path) as header:
         colour_mode = f"{header.format} {header.mode}"
     return {
-        "has_finger": bool(has_finger(torch.from_numpy(pixels)[None], USUAL_DPI if np.isnan(dpi) else dpi)),
+        "has_finger": bool(has_finger(torch.from_numpy(pixels)[None], dpi)),
         "signature": signature(pixels),
         "background_level": level,
         "background_noise": noise,
@@ -91,20 +110,21 @@ def _copies(what: str, samples: pd.DataFrame, pairs: list[tuple[int, int]]) -> I
         yield from _listed(severity, f"{what} {where}", details)
 
 
-def _subjects(sensor: str, samples: pd.DataFrame, ids_restart: bool | None) -> Iterator[Finding]:
+def _subjects(sensor: str, samples: pd.DataFrame, restarts: bool | None) -> Iterator[Finding]:
     if not has_subjects(samples):
         yield Finding(
             "question", f"no subject ids group the images of {sensor}: does data.subject_pattern fit their names?"
         )
         return
+    yield from _listed("question", f"images of {sensor} have no subject", samples.path[samples.subject == ""].tolist())
     splits = samples[(samples.subject != "") & (samples.split != "")].groupby("subject").split.nunique()
     shared = splits.index[splits > 1]
-    if len(shared) and ids_restart is None:
+    if len(shared) and restarts is None:
         question = "are they the same fingers? Set data.ids_restart=true if the numbering restarts, or false if not"
         yield Finding(
             "question", f"{len(shared)} ids of {sensor} occur in several splits: {question}", [listing(shared)]
         )
-    elif len(shared) and not ids_restart:
+    elif len(shared) and not restarts:
         yield Finding(
             "fault", f"leak: {len(shared)} subjects of {sensor} are on both sides of the split", [listing(shared)]
         )

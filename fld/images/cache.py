@@ -1,6 +1,7 @@
 """A private, bounded store of arrays on disk, keyed by content."""
 
 import os
+import tempfile
 import time
 import zipfile
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
+from fld.console import say_once
 from fld.files import PRIVATE, atomic
 
 _STALE_SCRATCH_SECONDS = 3600
@@ -17,10 +19,23 @@ _STALE_SCRATCH_SECONDS = 3600
 
 def cache_folder() -> Path:
     """fld's own subfolder, so that pruning never touches anything else that FLD_CACHE holds."""
-    folder = Path(os.environ.get("FLD_CACHE") or user_cache_path("fld")).expanduser().absolute()
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    (folder / "store-1").mkdir(0o700, exist_ok=True)
-    return folder / "store-1"
+    folder = _location()
+    folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
+    return folder
+
+
+def is_cache_writable() -> bool:
+    try:
+        tempfile.TemporaryFile(dir=cache_folder()).close()
+    except OSError as error:
+        say_once(f"Cannot write to the cache {_location().parent} ({error.strerror}): set FLD_CACHE to another folder")
+        return False
+    return True
+
+
+def _location() -> Path:
+    return Path(os.environ.get("FLD_CACHE") or user_cache_path("fld")).expanduser().absolute() / "store-1"
 
 
 class ArrayCache:
@@ -28,7 +43,8 @@ class ArrayCache:
 
     def __init__(self, gigabytes: float) -> None:
         self.limit = gigabytes * 2**30
-        self.folder = cache_folder()
+        self.folder = _location()
+        self._is_writable = bool(self.limit) and is_cache_writable()
         self._written_since_pruning = 0
 
     def get(self, key: str) -> np.ndarray | None:
@@ -38,13 +54,14 @@ class ArrayCache:
         try:
             with zipfile.ZipFile(path) as archive:
                 array = np.lib.format.read_array(archive.open(f"{key}.npy"))
-            os.utime(path)
         except Exception:  # missing, or damaged in any way: the caller computes it again
             return None
+        with suppress(OSError):
+            os.utime(path)
         return array
 
     def put(self, key: str, array: np.ndarray) -> None:
-        if not self.limit:
+        if not self._is_writable:
             return
         # A full disk only costs the speed-up.
         with suppress(OSError), atomic(self.folder / f"{key}.npz", PRIVATE) as scratch, scratch.open("wb") as file:
@@ -62,7 +79,7 @@ class ArrayCache:
         """Drop the least recently used entries above the limit, and what killed writers left behind."""
         self._written_since_pruning = 0
         entries = []
-        for entry in os.scandir(self.folder) if self.limit else ():
+        for entry in os.scandir(self.folder) if self._is_writable else ():
             with suppress(FileNotFoundError):
                 if entry.is_file():
                     entries.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))

@@ -3,7 +3,7 @@
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec
@@ -57,9 +57,9 @@ def is_image_name(name: str) -> bool:
 
 
 def walk(
-    folder: Path, skipped: frozenset[str] = frozenset(), ancestors: frozenset[Path] = frozenset()
+    folder: Path, is_skipped: Callable[[Path], bool] | None = None, ancestors: frozenset[Path] = frozenset()
 ) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder that is not hidden or `skipped`, with its file names, sorted. Follows symlinks, but not in loops."""
+    """Each folder that is not hidden or skipped, with its file names, sorted. Follows symlinks, but not in loops."""
     if (real := folder.resolve()) in ancestors:
         return
     try:
@@ -68,9 +68,9 @@ def walk(
         raise InputError(f"cannot list the folder {folder}, which may hold images: {error.strerror}") from None
     subfolders = {entry.name for entry in entries if _is_folder(entry)}
     yield folder, [entry.name for entry in entries if entry.name not in subfolders]
-    for name in sorted(subfolders - skipped):
-        if not is_hidden(name):
-            yield from walk(folder / name, skipped, ancestors | {real})
+    for name in sorted(subfolders):
+        if not is_hidden(name) and not (is_skipped and is_skipped(folder / name)):
+            yield from walk(folder / name, is_skipped, ancestors | {real})
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -1,35 +1,26 @@
 """The one scanner: reads class, split, sensor, material and subject from the folder names below a root."""
 
+import glob
 import os
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import Any
 
 import pandas as pd
 
 from fld.console import say_once
 from fld.errors import InputError, listing
-from fld.images.decoding import is_hidden, is_image_name, walk
-from fld.samples.loading import COLUMNS, MAX_IMAGES, SYNTHETIC_MARKER, Sensors, sensor_spellings
-from fld.samples.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
+from fld.images.decoding import REFUSED_SUFFIXES, is_image_name, walk
+from fld.samples.levels import Levels
+from fld.samples.loading import COLUMNS, MAX_IMAGES, SYNTHETIC_MARKER, Sensors, sensor_spellings, with_notes
+from fld.samples.names import UNNAMED_SENSOR, is_capture, is_date, spelling_key
+from fld.samples.places import Place, check_labelled, check_loose_words, check_splits, check_words_agree
+from fld.samples.questions import Question
+from fld.samples.stated import Parts, Stated, by_name, by_path
+from fld.samples.subjects import AUTO, find_subjects, ids_in_names, matches
+from fld.samples.words import Vocabulary
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
-_FILLERS = {"", "set", "data", "dataset", "images", "imgs"}
-_CAPTURE_FOLDER = re.compile(r"\d+([_-].*)?|pres[_ ].*", re.IGNORECASE)
-_NUMBERED = re.compile(r"_\d\d$")
-
-
-@dataclass
-class Place:
-    """What a folder's path says about the images in it."""
-
-    is_bonafide: bool | None = None
-    split: str = ""
-    sensor: str = ""
-    likely_sensor: str = ""
-    material: str = ""
+_MOST_LOOSE_IMAGES = 5  # a logo or a diagram beside the class folders
 
 
 def scan(
@@ -37,104 +28,155 @@ def scan(
     sensors: Sensors,
     subject_pattern: str | None,
     sensor_pattern: str | None = None,
+    folders: Mapping[str, Any] | None = None,
     edition: bool = False,
 ) -> pd.DataFrame:
-    """The sample table of a folder tree.
-
-    An `edition` is known to keep its sensors in folders above the class, and to number its material folders.
-    """
+    """The sample table of a folder tree. An `edition` numbers its material folders."""
     if not root:
         raise InputError("say where the images are: data.root=FOLDER")
     top = Path(os.path.abspath(Path(str(root)).expanduser()))  # noqa: PTH100 - resolve() would rename symlinks
     if not top.is_dir():
         raise InputError(f"data.root {top} is not a folder")
-    spellings = sensor_spellings(sensors)
-    root_sensor = read_place(top.parts[-2:], spellings, edition).sensor
-    subject_regex, sensor_regex = compile_pattern(subject_pattern), compile_pattern(sensor_pattern)
+    tree = Tree(sensors, Stated(folders), subject_pattern, sensor_pattern, edition)
+    images = _list_images(top, tree)
+    if not images:
+        raise _no_classes(top, 0)
+    return tree.read(top, images)
 
-    rows, unlabelled, other_files = [], Counter[str](), 0
-    for folder, names in walk(top):
-        parts = folder.relative_to(top).parts
-        place = read_place(parts, spellings, edition)
-        images = [] if any(map(is_hidden, parts)) else [name for name in names if is_image_name(name)]
-        other_files += len(names) - len(images) - (SYNTHETIC_MARKER in names)
-        if place.is_bonafide is None:
-            unlabelled.update(["/".join(parts) or "."] * len(images))
-            continue
-        for name in images:
-            relative = "/".join([*parts, name])
-            in_name = first_group(sensor_regex, relative)
-            in_folders = place.sensor or root_sensor or place.likely_sensor
-            sensor = spellings.get(spelling_key(in_name), in_name) or in_folders or UNNAMED_SENSOR
-            subject = first_group(subject_regex, relative)
-            rows.append((f"{folder}{os.sep}{name}", sensor, subject, place.split, place.is_bonafide, place.material))
-        if len(rows) + unlabelled.total() > MAX_IMAGES:
+
+class Tree:
+    """Reads the paths of images as samples. `notes` gathers what it leaves out."""
+
+    def __init__(
+        self,
+        sensors: Sensors,
+        stated: Stated,
+        subject_pattern: str | None = AUTO,
+        sensor_pattern: str | None = None,
+        edition: bool = False,
+    ) -> None:
+        self.stated, self.edition = stated, edition
+        self.subject_pattern, self.sensor_pattern = subject_pattern, sensor_pattern
+        self.notes: list[str] = []
+        self._spellings = sensor_spellings(sensors)
+        self._vocabulary = Vocabulary(self._spellings)
+
+    def read(self, top: Path, images: Mapping[Parts, list[str]]) -> pd.DataFrame:
+        """`images` holds the file names in each folder below `top`."""
+        places = self._labelled(top, [self._place(parts, names) for parts, names in images.items()])
+        owners = [place for place in places for _ in place.images]
+        paths = pd.Series(["/".join([*place.parts, name]) for place in places for name in place.images])
+        is_auto = self.subject_pattern == AUTO
+        ids = ids_in_names(paths) if is_auto else matches(self.subject_pattern, paths)
+        in_paths = self._sensors_in(paths)
+        if self.sensor_pattern and not self.edition and (in_paths == "").all():
+            raise InputError(f"data.sensor_pattern finds nothing in paths such as {paths[0]}")
+
+        ids_of: dict[Place, set[str]] = {place: set() for place in places}
+        for place, subject in zip(owners, ids.tolist(), strict=True):
+            ids_of[place].update([subject] if subject else [])
+        in_folders = self._sensors_in(pd.Series([f"{place.path}/" for place in places]))
+        root_sensors = [word.sensor for word in map(self._vocabulary.read, top.parts[-2:]) if word.sensor]
+        for place, sensor in zip(places, in_folders, strict=True):
+            place.sensor = sensor or place.sensor or "".join(root_sensors[-1:])
+        levels = Levels(places, self.stated, ids_of, has_pattern=not is_auto)
+        levels.settle_sensors()
+        check_splits(places, self.stated)
+        levels.settle_the_rest(numbered_materials=self.edition)
+        self._name_captures(places)
+
+        rows = [
+            (place.sensor or UNNAMED_SENSOR, place.subject, place.split, place.label == "live", place.material)
+            for place in owners
+        ]
+        samples = pd.DataFrame(rows, columns=COLUMNS[1:])
+        samples.insert(0, "path", [f"{top}{os.sep}{path.replace('/', os.sep)}" for path in paths.tolist()])
+        samples["sensor"] = in_paths.mask(in_paths == "", samples.sensor)
+        samples["subject"] = self._subjects(places, paths, samples.subject, ids)
+        return with_notes(samples, self.notes)
+
+    def _place(self, parts: Parts, images: list[str]) -> Place:
+        words = [self.stated.applied(self._vocabulary.read(name), parts[: n + 1]) for n, name in enumerate(parts)]
+        place = Place(parts, words, images)
+        place.read_words()
+        return place
+
+    def _labelled(self, top: Path, places: list[Place]) -> list[Place]:
+        self.stated.check_all_used()
+        check_words_agree(places, self.stated)
+        check_loose_words(places, self.stated)
+        check_labelled(places, self.stated)
+        loose = [(*place.parts, name) for place in places if not place.label for name in place.images]
+        if not any(place.label for place in places):
+            raise _no_classes(top, len(loose))
+        problem = f"{len(loose)} images in no live or fake folder: {listing(map('/'.join, loose), most=5)}"
+        if len(loose) > _MOST_LOOSE_IMAGES:
+            parents = by_path({parts[:-1] for parts in loose})
+            suffixes = sorted({glob.escape(PurePath(parts[-1]).suffix) for parts in loose})
+            patterns = [f"{parent.rstrip('/')}/*{suffix}" for parent in parents for suffix in suffixes]
+            raise Question(
+                f"there are {problem}",
+                "Move them into one, or add, if they are",
+                self.stated.answers(["skip"], patterns),
+            )
+        if loose:
+            self.notes.append(f"Left out {problem}")
+        return [place for place in places if place.label]
+
+    def _sensors_in(self, paths: pd.Series) -> pd.Series:
+        found = matches(self.sensor_pattern, paths)
+        return found.map({name: self._spellings.get(spelling_key(name), name) for name in found.unique()})
+
+    def _subjects(
+        self, places: Sequence[Place], paths: pd.Series, from_folders: pd.Series, ids: pd.Series
+    ) -> pd.Series:
+        if self.subject_pattern != AUTO or any(word.subject for place in places for word in place.words):
+            return from_folders.mask(from_folders == "", ids)
+        folders = {place.parts[: place.subject_depth + 1] for place in places if place.subject}
+        answers = self.stated.answers(["subject"], by_name(folders) if folders else [])
+        return find_subjects(paths, from_folders, *answers.values())
+
+    def _name_captures(self, places: Sequence[Place]) -> None:
+        names = {word.unknown for place in places for word in place.words}
+        if not self.edition and (captures := sorted(name for name in names if is_capture(name) or is_date(name))):
+            say_once(f"Pooled the folders {listing(captures, most=6)}, whose names only tell captures apart")
+
+
+def _list_images(top: Path, tree: Tree) -> dict[Parts, list[str]]:
+    images: dict[Parts, list[str]] = {}
+    skipped: list[str] = []
+    count, other_files = 0, []
+
+    def is_skipped(parts: Parts) -> bool:
+        if is_listed := tree.stated.skips(parts):
+            skipped.append("/".join(parts))
+        return is_listed
+
+    for folder, names in walk(top, lambda folder: is_skipped(folder.relative_to(top).parts)):
+        parts, found = folder.relative_to(top).parts, _images_among(names)
+        other_files += sorted(set(names) - {*found, SYNTHETIC_MARKER})
+        if kept := [name for name in found if not is_skipped((*parts, name))]:
+            images[parts] = kept
+        if (count := count + len(kept)) > MAX_IMAGES:
             raise InputError(f"{top} holds more than the limit of {MAX_IMAGES:,} images")
-
-    if not rows:
-        raise InputError(
-            f"no images in folders named live or fake (or real, spoof, ...) below {top}; it holds "
-            f"{listing(sorted(entry.name for entry in top.iterdir()))}, with {unlabelled.total()} images in all"
-        )
-    if unlabelled:
-        say_once(f"Left out {unlabelled.total()} images in no live or fake folder: {listing(unlabelled)}")
+    if skipped:
+        tree.notes.append(f"Left out what data.folders.skip lists: {listing(skipped, most=5)}")
     if other_files:
-        say_once(f"Left out {other_files} files that are hidden or not images")
-    return pd.DataFrame(rows, columns=COLUMNS)
+        say_once(f"Left out {len(other_files)} files that are hidden or not images: {listing(other_files, most=3)}")
+    return images
 
 
-def read_place(folders: Sequence[str], spellings: Mapping[str, str], edition: bool) -> Place:
-    """Read whole folder names from the top down; a deeper name overrules a higher one."""
-    place, unexplained = Place(), ""
-    for folder in folders:
-        split, rest = _without_split_word(folder, {*spellings, *IS_BONAFIDE, *_FILLERS})
-        key = spelling_key(rest)
-        if split:
-            place.split = split
-            place.likely_sensor = unexplained or place.likely_sensor
-        if key in IS_BONAFIDE:
-            place.is_bonafide, place.material = IS_BONAFIDE[key], ""
-        elif key in spellings:
-            place.sensor = spellings[key]
-        elif key in _FILLERS:
-            continue
-        elif place.is_bonafide is not None:
-            if not place.material and not _CAPTURE_FOLDER.fullmatch(rest):
-                place.material = _NUMBERED.sub("", rest) if edition else rest
-        elif split or (edition and not _CAPTURE_FOLDER.fullmatch(rest)):
-            place.likely_sensor = place.likely_sensor or rest
-        else:
-            unexplained = rest
-    return place
+def _images_among(names: list[str]) -> list[str]:
+    """A scanner's raw dump is no image of its own where a readable one has the same stem."""
+    found = [name for name in names if is_image_name(name)]
+    refused = {name for name in found if name.lower().endswith(tuple(REFUSED_SUFFIXES))}
+    readable = {name.rpartition(".")[0] for name in found if name not in refused}
+    return [name for name in found if name not in refused or name.rpartition(".")[0] not in readable]
 
 
-def _without_split_word(folder: str, known: set[str]) -> tuple[str, str]:
-    """Part `BiometrikaTrain`, `testGreenBit` or `train_live` into the split and the rest."""
-    key, words = spelling_key(folder), _WORD.findall(folder)
-    if key in known:
-        return "", folder
-    for word, split in SPLITS.items():
-        for rest in _without_affix(key, word):
-            if rest in known:
-                return split, rest
-    for index in (0, -1) if words else ():
-        if words[index].lower() in SPLITS:
-            return SPLITS[words.pop(index).lower()], "".join(words)
-    return "", folder
-
-
-def _without_affix(text: str, affix: str) -> Iterator[str]:
-    yield from (rest for rest in (text.removeprefix(affix), text.removesuffix(affix)) if rest != text)
-
-
-def compile_pattern(pattern: str | None) -> re.Pattern[str] | None:
-    try:
-        return re.compile(pattern, re.IGNORECASE) if pattern else None
-    except re.error as error:
-        raise InputError(f"the pattern '{pattern}' is not a regular expression: {error}") from None
-
-
-def first_group(pattern: re.Pattern[str] | None, path: str) -> str:
-    """What a pattern finds in the file's name or, failing that, in its path."""
-    match = pattern and (pattern.search(path.rpartition("/")[2]) or pattern.search(path))
-    return (match.group(match.lastindex or 0) or "") if match else ""
+def _no_classes(top: Path, images: int) -> InputError:
+    held = listing(sorted(entry.name for entry in top.iterdir())) if top.is_dir() else "none"
+    return InputError(
+        f"no images in folders named live or fake (or real, spoof, ...) below {top}; it holds {held}, with {images} "
+        "images in all. If their classes are listed elsewhere, use data=table"
+    )

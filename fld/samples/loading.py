@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 from hydra.utils import get_method
 
+from fld.console import say_once
 from fld.errors import InputError, listing
 from fld.images.header import USUAL_DPI, choose_dpi, is_same_scale
 from fld.samples.names import caseless, material_name, one_spelling, spelling_key
@@ -36,15 +37,32 @@ def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
     sensors |= {name: {} for name in as_names(data.get("sensor")) if spelling_key(name) not in spellings}
     sensors.pop("all", None)
     sensors.pop("each", None)
-    samples = get_method(data["_target_"])(**arguments | {"sensors": sensors})[COLUMNS].reset_index(drop=True)
+    samples = get_method(data["_target_"])(**arguments | {"sensors": sensors}).reset_index(drop=True)
 
     materials = samples.attack_type.map({name: material_name(name) for name in samples.attack_type.unique()})
     samples["attack_type"] = materials.map(one_spelling(materials.unique())).where(~samples.is_bonafide, "")
     # Punctuation can tell subjects apart (1_11 and 11_1), but letter case must not let one onto both sides.
     samples["subject"] = samples.subject.map(one_spelling(samples.subject.unique(), key=caseless))
     samples["sensor"] = samples.sensor.map(one_spelling(samples.sensor.unique()))
-    listed_dpi = samples.sensor.map(lambda name: sensors.get(name, {}).get("dpi"))
-    return samples.assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})
+    listed_dpi = samples.sensor.map({name: sensor.get("dpi") for name, sensor in sensors.items()}).astype(float)
+    if "dpi" in samples:
+        listed_dpi = samples.dpi.fillna(listed_dpi)
+    return samples[COLUMNS].assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})
+
+
+def with_notes(samples: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
+    """Say what a reader left out or did not read, and keep it for the audit."""
+    for note in notes:
+        say_once(note)
+    samples.attrs = {"notes": list(notes)}
+    return samples
+
+
+def ids_restart(data: Mapping[str, Any], sensor: str) -> bool | None:
+    """Whether equal ids in a sensor's official splits are different fingers; None if nobody has said."""
+    if data.get("ids_restart") is not None:
+        return data["ids_restart"]
+    return (data.get("sensors") or {}).get(sensor, {}).get("ids_restart")
 
 
 def with_dpi(inspected: pd.DataFrame, stated: float | None) -> pd.DataFrame:

@@ -9,21 +9,23 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from fld.errors import InputError
 
 Value = str | int | Sequence[str]
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r"""["`!]|\$(?!')|\\[\\$]""")
 _NOT_TEXT = r"null|true|false|inf|nan|\.\d.*"
 
 
 class Question(InputError):
-    """`answers` pairs each reading with the overrides that choose it, ready to paste into a shell."""
+    """`answers` pairs each reading that may follow `lead_in` with its override, ready to paste into a shell."""
 
-    def __init__(self, problem: str, answers: Mapping[str, str]) -> None:
-        super().__init__(problem + "".join(f"\n  {reading}: {typed}" for reading, typed in answers.items()))
-        self.answers = dict(answers)
+    def __init__(self, problem: str, lead_in: str, answers: Mapping[str, str]) -> None:
+        choices = "".join(f"\n  {reading}: {typed}" for reading, typed in answers.items())
+        super().__init__(f"{problem}. {lead_in}{choices}")
+        self.problem, self.answers = problem, dict(answers)
 
 
 def override(key: str, value: Value) -> str:
     """KEY=VALUE, quoted for Hydra's grammar and then for the shell."""
     typed = f"{key}={_for_hydra(value)}"
-    if "'" in typed and not re.search(r"""["$`!]|\\\\|\\$""", typed):
+    if "'" in typed and not _SPECIAL_IN_DOUBLE_QUOTES.search(typed):
         return f'"{typed}"'  # easier to read than shlex's nested quotes
     return shlex.quote(typed)
 

@@ -1,6 +1,7 @@
 """Sets of synthetic prints, written to disk in the layouts of the real data sets."""
 
 import shutil
+import tempfile
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,7 @@ from fld.console import progress
 from fld.errors import InputError
 from fld.files import digest, write_text
 from fld.images import prints
-from fld.images.cache import cache_folder
+from fld.images.cache import cache_folder, is_cache_writable
 from fld.samples.folders import scan
 from fld.samples.loading import SYNTHETIC_MARKER, Sensors
 
@@ -107,9 +108,12 @@ def write_prints(
             Image.fromarray(pixels).save(path, compress_level=1)
 
 
-def cached_prints(sensors: Sensors, subject_pattern: str, **recipe: Any) -> pd.DataFrame:
+def cached_prints(
+    sensors: Sensors, subject_pattern: str, sensor_pattern: str | None = None, **recipe: Any
+) -> pd.DataFrame:
     """`data=synthetic`: draw the set once into the cache, then scan it like any other."""
-    sets = cache_folder() / "synthetic"
+    # A run reads its images again later, so a stand-in for the cache must outlive the launch.
+    sets = cache_folder() / "synthetic" if is_cache_writable() else Path(tempfile.mkdtemp(prefix="fld-synthetic-"))
     root = sets / digest([recipe, Path(prints.__file__).read_text(), Path(__file__).read_text()])[:12]
     checksum = root / SYNTHETIC_MARKER
     with FileLock(sets / ".lock", mode=0o600):
@@ -122,7 +126,7 @@ def cached_prints(sensors: Sensors, subject_pattern: str, **recipe: Any) -> pd.D
         root.touch()
         for unused in sorted(sets.glob("[!.]*"), key=lambda folder: folder.stat().st_mtime)[:-_MAX_KEPT_SETS]:
             shutil.rmtree(unused)
-    return scan(str(root), sensors, subject_pattern)
+    return scan(str(root), sensors, subject_pattern, sensor_pattern)
 
 
 def _checksum(root: Path) -> bytes:

@@ -1,93 +1,109 @@
 """Sample tables that users write, and a run's own samples.csv."""
 
 import os
-import unicodedata
+import re
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from fld.errors import InputError
-from fld.samples.folders import compile_pattern, first_group
-from fld.samples.loading import MAX_IMAGES, Sensors, sensor_spellings
-from fld.samples.names import IS_BONAFIDE, SPLITS, UNNAMED_SENSOR, spelling_key
-from fld.spreadsheets import read_table, refuse_rows
+from fld.errors import InputError, listing
+from fld.images.decoding import is_image_name
+from fld.samples.cells import blank_where_missing, locate, read_labels, read_materials, read_numbers, read_splits
+from fld.samples.columns import Columns
+from fld.samples.loading import MAX_IMAGES, Sensors, as_names, sensor_spellings, with_notes
+from fld.samples.names import FINGER_WORDS, PERSON_WORDS, UNNAMED_SENSOR, shared_start, spelling_key
+from fld.samples.questions import override
+from fld.samples.subjects import AUTO, find_subjects, matches
+from fld.samples.words import Vocabulary
+from fld.spreadsheets import read_lines, refuse_rows
 
-ALIASES = {
-    "attack_type": "material",
-    "class": "label",
-    "file": "path",
-    "filename": "path",
-    "file_path": "path",
-    "image_path": "path",
-    "is_bonafide": "label",
-    "subject_id": "subject",
-}
-_TRUTH = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_NOTHING = ["n/a", "na", "nan", "none", "null", "-", "#n/a"]
+_ROLES = ["path", "label", "subject", "material", "sensor", "split", "dpi"]
+_LIST_LINE = re.compile(r""""?(?P<path>.+?\.\w+)"?[\s,;]+"?(?P<label>[\w-]+(?: [Ff]ide|\.0)?)"?""")
+_ID_FOLDERS = [rf".*/((?:{words})[ _-]?\d+)(?:_[^/]*)?/" for words in (PERSON_WORDS, FINGER_WORDS)] + [r".*/(\d+)/"]
+_FEWEST_ID_FOLDERS = 5
 
 
 def read_samples(
-    file: str | None, sensors: Sensors, live_label: object = None, subject_pattern: str | None = None
+    file: str | None,
+    sensors: Sensors,
+    live_label: object = None,
+    subject_pattern: str | None = None,
+    sensor_pattern: str | None = None,
+    columns: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     if not file:
         raise InputError("say where the table is: data.file=FILE")
-    source = Path(str(file)).expanduser().absolute()
-    table = read_table(source, ["path", "label"], ALIASES)
+    source, spellings = Path(str(file)).expanduser().absolute(), sensor_spellings(sensors)
+    reader = _column_reader(columns or {})
+    if _is_plain_list(source):
+        table, chosen = _read_list(source), {"path": "path", "label": "label"}
+    else:
+        table, chosen = reader.read(source, ["path", "label"])
     if len(table) > MAX_IMAGES:
         raise InputError(f"{source} has more than the limit of {MAX_IMAGES:,} rows")
+    notes = reader.check_unread(source, table, chosen, spellings, grouping=True)
+    cells = {role: table[chosen[role]] if role in chosen else pd.Series("", table.index, str) for role in _ROLES}
 
-    def optional(name: str) -> pd.Series:
-        return table[name] if name in table else pd.Series("", index=table.index)
-
-    refuse_rows(source, table.label, table.path == "", "has no path")
-    paths = table.path.map(lambda path: _locate(source.parent, path))
-    splits = optional("split").map(spelling_key).map(SPLITS | {"": ""})
-    refuse_rows(source, optional("split"), splits.isna(), "is not a split: use train, val or test")
-    spellings, pattern = sensor_spellings(sensors), compile_pattern(subject_pattern)
-    subjects = table.subject if "subject" in table else paths.map(lambda path: first_group(pattern, path))
-    return pd.DataFrame(
+    refuse_rows(source, cells["label"], cells["path"] == "", "has no path")
+    paths = cells["path"].map(partial(locate, source.parent))
+    portable = paths.str.replace(os.sep, "/")
+    names = blank_where_missing(cells["sensor"]) if "sensor" in chosen else matches(sensor_pattern, portable)
+    dpi = read_numbers(source, cells["dpi"], "resolution")
+    refuse_rows(source, cells["dpi"], (dpi < 50) | (dpi > 4000), "is not a resolution from 50 to 4000 dpi")
+    samples = pd.DataFrame(
         {
             "path": paths,
-            "sensor": optional("sensor").map(lambda name: spellings.get(spelling_key(name), name or UNNAMED_SENSOR)),
-            "subject": blank_where_missing(subjects),
-            "split": splits,
-            "is_bonafide": read_labels(
-                source, table.label, 1 if "is_bonafide" in table.attrs["header"] else live_label
+            "sensor": names.map(lambda name: spellings.get(spelling_key(name), name or UNNAMED_SENSOR)),
+            "subject": blank_where_missing(
+                cells["subject"] if "subject" in chosen else _subjects(portable, subject_pattern)
             ),
-            "attack_type": blank_where_missing(optional("material")),
+            "split": read_splits(source, cells["split"]),
+            "is_bonafide": read_labels(source, cells["label"], live_label, partial(override, "data.live_label")),
+            "attack_type": read_materials(cells["label"], cells["material"]),
         }
     )
+    if "split" not in chosen and len(splits := _split_folders(portable)) > 1:
+        notes.append(f"{source.name} has no split column, so its images' {listing(splits)} folders are not used")
+    return with_notes(samples.assign(dpi=dpi) if "dpi" in chosen else samples, notes)
 
 
-def read_labels(file: Path, labels: pd.Series, live_label: object) -> pd.Series:
-    """Whether each label means live. `live_label` settles 0 and 1, which tools use both ways round."""
-    keys = labels.map(
-        {label: spelling_key(label.removesuffix(".0")) if label[:1] != "-" else label for label in labels.unique()}
-    )
-    meanings = dict(IS_BONAFIDE)
-    if live_label is None:
-        refuse_rows(
-            file, labels, keys.isin(_TRUTH), "could mean live or spoof: add data.live_label=0 or data.live_label=1"
-        )
-    elif (live := _TRUTH.get(str(live_label).lower())) is None:
-        raise InputError(f"data.live_label is 0 or 1, not '{live_label}'")
-    else:
-        meanings |= {word: truth == live for word, truth in _TRUTH.items()}
-    is_bonafide = keys.map(meanings)
-    refuse_rows(
-        file, labels, is_bonafide.isna(), "is not a label: use live, real, bona fide, genuine, fake, spoof or attack"
-    )
-    return is_bonafide.astype(bool)
+def _column_reader(columns: Mapping[str, Any]) -> Columns:
+    if not isinstance(columns, Mapping) or set(columns) - {*_ROLES, "ignore"}:
+        raise InputError(f"data.columns takes a column's name under each of {listing(_ROLES)}, and a list under ignore")
+
+    def typed(role: str, names: list[str]) -> str:
+        return override(f"data.columns.{role}", names if role == "ignore" else names[0])
+
+    stated = {role: str(columns[role]) for role in _ROLES if columns.get(role) is not None}
+    return Columns(_ROLES, typed, stated, as_names(columns.get("ignore")))
 
 
-def blank_where_missing(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.isin([cell for cell in cells.unique() if cell.lower() in _NOTHING]), "")
+def _is_plain_list(file: Path) -> bool:
+    """The field's usual list has no header: each line is a path and a label."""
+    first = next((line for _, line in read_lines(file)), "")
+    return bool((match := _LIST_LINE.fullmatch(first)) and is_image_name(Path(match["path"]).name))
 
 
-def _locate(folder: Path, path: str) -> str:
-    # macOS stores accents decomposed, so a table and its files can spell one name in two ways.
-    spelt = path.replace("\\", "/")
-    forms = [
-        os.path.normpath(folder / form) for form in (spelt, *(unicodedata.normalize(f, spelt) for f in ("NFC", "NFD")))
-    ]
-    return next((form for form in forms if os.path.lexists(form)), forms[0])
+def _read_list(file: Path) -> pd.DataFrame:
+    lines = pd.Series(dict(read_lines(file)), dtype=str)
+    table = lines.str.extract(f"^{_LIST_LINE.pattern}$")
+    refuse_rows(file, lines, table.path.isna(), "is not a path and a label; with more columns, a table needs a header")
+    return table
+
+
+def _subjects(paths: pd.Series, pattern: str | None) -> pd.Series:
+    if pattern != AUTO:
+        return matches(pattern, paths)
+    for folder_pattern in _ID_FOLDERS:
+        if (from_folders := matches(folder_pattern, paths)).nunique() >= _FEWEST_ID_FOLDERS:
+            return find_subjects(paths, from_folders, override("data.subject_pattern", folder_pattern))
+    return find_subjects(paths, pd.Series("", paths.index, str), "")
+
+
+def _split_folders(paths: pd.Series) -> list[str]:
+    folders = [folder.split("/") for folder in {path.rpartition("/")[0] for path in paths.tolist()}]
+    shared, vocabulary = len(shared_start(folders)), Vocabulary({})
+    return sorted({vocabulary.read(name).split for parts in folders for name in parts[shared:]} - {""})

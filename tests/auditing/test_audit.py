@@ -66,3 +66,24 @@ def test_restarting_ids_are_a_question_until_the_user_answers(tmp_path):
     run_fld("synthesize", tmp_path / "data", "--layout", "livdet2011", "--subjects", 3, 2, "--size", 96, 96)
     for answer, severities in (("null", {"question"}), ("true", set()), ("false", {"fault"})):
         assert set(audit(tmp_path / "data", tmp_path, f"data.ids_restart={answer}")[1].severity) == severities
+
+
+def test_one_class_and_images_left_out_are_findings(own_prints, tmp_path):
+    shutil.rmtree(own_prints / "Testing/Fake")
+    Image.new("L", (20, 20)).save(own_prints / "logo.png")
+    text, findings = audit(own_prints, tmp_path)
+    assert "No findings" not in text
+    assert findings.finding.tolist() == [
+        "Left out 1 images in no live or fake folder: logo.png",
+        "one class: the test set of unnamed has no spoof images",
+    ]
+
+
+def test_the_audit_never_replaces_its_table_or_a_users_file(own_prints, tmp_path):
+    audit(own_prints / "Testing", tmp_path)
+    table = tmp_path / "audit/samples.csv"
+    again = run_fld("audit", "data=table", f"data.file={table}", f"out={tmp_path}/audit/../audit")
+    assert again.status == 1 and "is an input" in again.err
+    table.write_text("mine")
+    assert run_fld("audit", "data=folder", f"data.root={own_prints}", f"out={table.parent}").status == 1
+    assert table.read_text() == "mine"

@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fld.launch.request import Request
-from fld.samples.folders import read_place
+from fld.samples.folders import Tree
 from fld.samples.loading import load_samples
+from fld.samples.stated import Stated
 from fld.samples.synthetic import LAYOUTS
 from tests.helpers import TINY, launch, run_fld
 
@@ -17,6 +20,7 @@ PATHS = [
     ("livdet2009", "Testing/CrossMatch/Alive/0012345_R1_3/2s.bmp", "CrossMatch", "0012345", "test", LIVE),
     ("livdet2011", "Training/BiometrikaTrain/Spoof/EcoFlex/57_3.png", "Biometrika", "57", "train", "ecoflex"),
     ("livdet2011", "Testing/DigitalTest/Live/1234567_20110301120000_R1_5_FG08_01_05.bmp", "DigitalPersona", "1234567", "test", LIVE),
+    ("livdet2011", "Training/SagemTrain/Spoof/Latex/100001a_2011_R1_4.png", "Sagem", "100001a", "train", "latex"),
     ("livdet2013", "Testing/ItaldataTest/Spoof/Gelatin/021.1TrrLmdlItd.png", "Italdata", "021", "test", "gelatin"),
     ("livdet2013", "Training/BiometrikaTrain/Live/0021.3TrrLmdlBmk.png", "Biometrika", "021", "train", LIVE),
     ("livdet2013", "Training/BiometrikaTrain/Live/021.TrrLmdlBmk.png", "Biometrika", "021", "train", LIVE),
@@ -35,7 +39,7 @@ PATHS = [
     ("folder", "2015/HiScan/Train/Spoof/Latex/3_1.png", "HiScan", "3", "train", "latex"),
     ("folder", "train_live/3_1(1).png", "unnamed", "3", "train", LIVE),
     ("folder", "test_spoof/x.png", "unnamed", "", "test", "unspecified"),
-    ("folder", "liveness/fake/live_1.png", "unnamed", "live", "", "unspecified"),
+    ("folder", "liveness/fake/live_1.png", "unnamed", "", "", "unspecified"),
     ("folder", "latest/Bona Fide/é [1]_2.jpeg", "unnamed", "é [1]", "", LIVE),
     ("folder", "MyScanner/validation/real/1_1.png", "MyScanner", "1", "val", LIVE),
 ]  # fmt: skip
@@ -67,10 +71,10 @@ def test_synthetic_prints_in_each_layout_are_scanned_whole(tmp_path, layout):
 
 def test_whatever_is_left_out_is_counted(tmp_path, capsys):
     junk = ["live/Thumbs.db", "live/._1_1.png", "__MACOSX/live/1_1.png"]
-    assert len(scan(tmp_path, "live/1_1.png", "fake/1_1.png", "extras/a.png", "b.bmp", *junk)) == 2
+    assert len(scan(tmp_path, "live/1_1.png", "live/1_1.raw", "fake/1_1.png", "logo.bmp", *junk)) == 2
     messages = capsys.readouterr().err
-    assert "Left out 2 images in no live or fake folder: ., extras" in messages
-    assert "Left out 2 files" in messages  # hidden folders are not entered
+    assert "Left out 1 images in no live or fake folder: logo.bmp" in messages
+    assert "Left out 3 files" in messages  # hidden folders are not entered
 
 
 def test_symlinked_folders_are_followed_but_not_their_loops(tmp_path):
@@ -88,9 +92,10 @@ def test_symlinked_folders_are_followed_but_not_their_loops(tmp_path):
     parent=st.sampled_from(["liveness", "fakery", "contest", "2015", "olive", "restrain"]),
 )
 def test_whole_names_decide_in_any_arrangement(split, label, form, parent):
-    place = read_place([parent, *form.format(s=split, c=label).split("/")], {"hiscan": "HiScan"}, edition=False)
-    assert (place.sensor, place.is_bonafide) == ("HiScan", "live" in label.lower())
-    assert split.lower().startswith(place.split or "?")
+    parts = (parent, *form.format(s=split, c=label).split("/"))
+    (row,) = Tree({"HiScan": {}}, Stated(None)).read(Path("/root"), {parts: ["1_1.png"]}).itertuples()
+    assert (row.sensor, row.is_bonafide) == ("HiScan", "live" in label.lower())
+    assert split.lower().startswith(row.split or "?")
 
 
 @pytest.mark.parametrize(

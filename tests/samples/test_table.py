@@ -1,11 +1,14 @@
 import unicodedata
 
+import pandas as pd
 import pytest
 
 from fld.errors import InputError
+from fld.launch.request import Request
 from fld.samples.loading import load_samples
 from fld.samples.table import read_samples
 from tests.helpers import TINY, launch
+from tests.samples import trees
 
 CLEAN = "path,label,subject,material,split\na/1.png,live,007,,train\na/2.png,fake,NA1,Gelatine,test\n"
 
@@ -85,3 +88,66 @@ def test_a_runs_samples_repeat_its_split(tiny, tmp_path):
     (again,) = launch("train", tmp_path / "b", "data=table", f"data.file={first.path}/samples.csv", *TINY)
     assert again.scores().equals(first.scores())
     assert again.job.marks == ["synthetic", "ids recur in test"]
+
+
+def write(tmp_path, header, row):
+    lines = [
+        row.format(n=n, person=n // 4, label=["live", "fake"][n % 2], spoof=n % 2, half=n // 12) for n in range(24)
+    ]
+    (tmp_path / "t.csv").write_text("\n".join([header, *lines]).lstrip())
+    return tmp_path / "t.csv"
+
+
+def test_usual_synonyms_are_read_and_other_columns_named(tmp_path, capsys):
+    text = "File Path,filename,is_spoof,Person,spoof_type,partition,scanner,remark\n"
+    text += "a/1.png,1.png,0,p1,,eval,Hi_Scan,x\na/2.png,2.png,1,p2,Latex,dev,Hi_Scan,y\n"
+    (tmp_path / "t.csv").write_text(text)
+    assert trees.read(tmp_path / "t.csv", data="table").to_numpy().tolist() == [
+        [f"{tmp_path}/a/1.png", "HiScan", "p1", "test", True, "", 1000],
+        [f"{tmp_path}/a/2.png", "HiScan", "p2", "val", False, "latex", 1000],
+    ]
+    assert "Did not read the columns filename, remark of t.csv" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("cell", "reading", "column", "values"),
+    [
+        ("v{person}", "the subject", "subject", {f"v{n}" for n in range(6)}),
+        ("lab{half}", "the sensor", "sensor", {"lab0", "lab1"}),
+        ("test", "the split", "split", {"test"}),
+        ("lab{half}", "nothing that matters", "sensor", {"unnamed"}),
+    ],
+)
+def test_a_column_that_may_matter_is_a_question(tmp_path, cell, reading, column, values):
+    file = write(tmp_path, "path,label,Col B", "{n}.png,{label}," + cell)
+    answer = trees.question(file, data="table").answers[reading]
+    assert set(trees.read(file, answer, data="table")[column]) == values
+
+
+def test_label_columns_that_disagree_are_a_question(tmp_path):
+    file = write(tmp_path, "path,label,is_spoof", "{n}.png,{label},{half}")
+    answer = trees.question(file, data="table").answers["'is_spoof'"]
+    assert trees.read(file, answer, data="table").is_bonafide.tolist() == [True] * 12 + [False] * 12
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+def test_a_list_of_paths_and_labels_needs_no_header(tmp_path, separator):
+    file = write(tmp_path, "", "my prints/{person}_{n}.png" + separator + "{spoof}")
+    samples = trees.read(file, trees.question(file, data="table").answers["0 or false"], data="table")
+    assert samples.path[0] == f"{tmp_path}/my prints/0_0.png"
+    assert samples.is_bonafide.tolist() == [True, False] * 12
+
+
+def test_without_a_subject_column_folders_and_names_must_agree(tmp_path):
+    file = write(tmp_path, "path,label", "finger{person}/2024010{spoof}1_{n}.png,{label}")
+    answer = trees.question(file, data="table").answers["'finger0', by its folder"]
+    assert trees.read(file, answer, data="table").subject.tolist() == [f"finger{n // 4}" for n in range(24)]
+
+
+@pytest.mark.parametrize("data", ["table", "folder"])
+def test_a_sensor_pattern_can_be_added(tmp_path, data):
+    file = write(tmp_path, "path,label", "{label}/{person}_dev{half}_{n}.png,{label}")
+    trees.build(tmp_path, pd.read_csv(file).path)
+    source = f"data.file={file}" if data == "table" else f"data.root={tmp_path}"
+    (job,) = Request("audit", [f"data={data}", source, "+data.sensor_pattern='_(dev.)_'"]).jobs()
+    assert load_samples(job.values["data"]).sensor.value_counts().to_dict() == {"dev0": 12, "dev1": 12}

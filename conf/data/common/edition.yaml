@@ -1,7 +1,5 @@
 defaults:
-  - images
+  - tree
   - _self_
 
-_target_: fld.samples.folders.scan
-root: null
 edition: true
