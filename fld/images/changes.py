@@ -48,6 +48,8 @@ HARSH: dict[str, Change] = {
 class CaptureChanges:
     """A random mix for training: always a flip or quarter turn, and each other change with probability `share`."""
 
+    compressions = ("JPEG", "WSQ")  # which the guard then lets through
+
     share: float
     zoom: Sequence[float]
     pressure: Sequence[float]
@@ -67,8 +69,9 @@ class CaptureChanges:
             return random.uniform(*limits)
 
         pixels = np.ascontiguousarray(np.rot90(pixels.T if random.integers(2) else pixels, random.integers(4)))
-        if happens():
-            pixels = warp(pixels, random.uniform(-45, 45), draw(self.zoom))
+        degrees, zoom = random.uniform(-45, 45) if happens() else 0, draw(self.zoom) if happens() else 1
+        if (degrees, zoom) != (0, 1):
+            pixels = warp(pixels, degrees, zoom)
         if happens():
             pixels = press(pixels, draw(self.pressure))
         if happens():
