@@ -8,4 +8,4 @@ gain: [0.35, 1.1]
 ink: [0.45, 1.1]
 noise: [0.5, 4.0]
 jpeg_quality: [60, 95]
-wavelet_step: [0.5, 1.4]  # 1.1 is about WSQ at 15:1
+wavelet_bits: [0.45, 0.85]  # a pixel

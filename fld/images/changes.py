@@ -59,7 +59,7 @@ class CaptureChanges:
     ink: Sequence[float]
     noise: Sequence[float]
     jpeg_quality: Sequence[float]
-    wavelet_step: Sequence[float]
+    wavelet_bits: Sequence[float]
 
     def __call__(self, pixels: np.ndarray, random: Generator) -> np.ndarray:
         def happens() -> bool:
@@ -81,10 +81,8 @@ class CaptureChanges:
         if happens():
             pixels = add_noise(pixels, draw(self.noise), random)
         if happens():
-            if random.integers(2):
-                return jpeg(pixels, round(draw(self.jpeg_quality)))
-            return as_pixels(wavelet_compress(pixels, draw(self.wavelet_step)))
-        return pixels
+            return as_pixels(wavelet_compress(pixels, draw(self.wavelet_bits)))
+        return jpeg(pixels, round(draw(self.jpeg_quality))) if happens() else pixels
 
 
 def as_pixels(levels: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def test_the_crop_finds_a_finger_in_a_corner(finger):
 
 
 def test_wavelet_compression_keeps_ridges_and_loses_more_when_coarser(finger):
-    fine, coarse = (np.std(wavelet_compress(finger, step) - finger) for step in (0.1, 1.4))
+    fine, coarse = (np.std(wavelet_compress(finger, bits) - finger) for bits in (3, 0.6))
     assert fine < coarse < finger.std() / 3
 
 
