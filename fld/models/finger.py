@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 CELL = 16  # pixels at 500 dpi: about two ridges
 _FAINTEST_RIDGE = 1.5 / 255
+_HALF_WEIGHT_RIDGE = 6 / 255
 _LEAST_COHERENCE = 0.35
 _LEAST_CELLS_OF_NINE = 8
 
@@ -21,9 +22,10 @@ def at_500_dpi(images: Tensor, dpi: float) -> Tensor:
     return F.avg_pool2d(images, factor, ceil_mode=True) if factor > 1 else images
 
 
-def ridge_strength(images: Tensor) -> Tensor:
-    """Per cell, how steep the grey levels are across their main direction."""
-    return _oriented(_gradient_covariance(images)).sqrt()
+def ridge_weights(images: Tensor) -> Tensor:
+    """Per cell, from 0 to 1: how steep the grey levels are across their main direction."""
+    energy = _oriented(_gradient_covariance(images))
+    return energy / (energy + _HALF_WEIGHT_RIDGE**2)
 
 
 def ridge_cells(images: Tensor) -> Tensor:

@@ -6,10 +6,8 @@ from torch.nn import functional as F
 
 from fld.errors import InputError
 from fld.models.backbone import create_timm_model
-from fld.models.finger import CELL, at_500_dpi, ridge_strength
+from fld.models.finger import CELL, at_500_dpi, ridge_weights
 from fld.models.network import Network
-
-_HALF_WEIGHT_STRENGTH = 6 / 255
 
 
 class NativePatch(Network):
@@ -65,8 +63,7 @@ class NativePatch(Network):
         """Logits for each cell of each tile, and weights that favour ridges, and tiles full of them."""
         tiles = self._tiles(images)
         cell_logits = self.head(self.features(tiles)).float()
-        energy = ridge_strength(tiles) ** 2
-        ridges = F.interpolate(energy / (energy + _HALF_WEIGHT_STRENGTH**2), cell_logits.shape[2:])
+        ridges = F.interpolate(ridge_weights(tiles), cell_logits.shape[2:])
         return cell_logits, ridges * ridges.mean((2, 3), keepdim=True) + 1e-6
 
     def _tiles(self, images: Tensor) -> Tensor:
