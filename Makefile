@@ -10,7 +10,7 @@ setup: .venv/.installed  ## Make .venv and install fld into it
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -e '.[dev,wsq,joblib,submitit]'
+	$(BIN)/python -m pip install -e '.[dev,wsq,joblib,submitit,optuna,tensorboard,mlflow,dashboard]'
 	@# A test oracle, whose own pins would downgrade NumPy.
 	$(BIN)/python -m pip install --no-deps bob.measure==6.1.1
 	touch $@

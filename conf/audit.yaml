@@ -2,7 +2,6 @@ defaults:
   - launch
   - _self_
   - override split: null
+  - override logger: null
 
-logger: null
-wandb: null
 hardware: null

@@ -2,7 +2,7 @@ defaults:
   - launch
   - trainer: default
   - _self_
-  - override data: table  # with no data.file, the run's own samples.csv
+  - override data: of_run
   - override split: test_set
 
 run: null

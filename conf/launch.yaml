@@ -3,16 +3,14 @@ defaults:
   - _self_
   - data: synthetic
   - split: official
+  - logger: wandb
   - launcher: null
   - sweep: null
 
 out: runs/${now:%Y-%m-%d_%H-%M-%S_%f}  # naming a folder again continues it
 allow_code_change: false  # continue `out` although fld's source has changed
 skip_unreadable: false  # skipped validation and test images count as failed
-logger: wandb  # or csv
-wandb:
-  project: fld
-  entity: null
+limit_images: null  # use at most this many of each split and class, for a quick check
 cache:
   gigabytes: 20  # 0 turns the cache off
   features: true  # reuse a frozen backbone's features
@@ -26,7 +24,10 @@ hydra:
   output_subdir: null
   job:
     chdir: false
+  run:
+    dir: ${out}
   sweep:
+    dir: ${out}
     subdir: ""
   help:
     header: "usage: python -m fld.${hydra.job.name} [-m] [--config-dir DIR] [--cfg job] KEY=VALUE[,VALUE...] ...\n"

@@ -6,7 +6,13 @@ import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    import pandas as pd
+
+    from fld.data.datamodule import FingerprintData
     from fld.inference.detector import Detector
+    from fld.training.module import LivenessModule
 
 __version__ = "0.1.0"
 
@@ -21,3 +27,24 @@ def load(model: str | os.PathLike[str], guard: bool = True) -> Detector:
     from fld.inference.detector import load_detector
 
     return load_detector(model, guard)
+
+
+def build(*overrides: str) -> tuple[LivenessModule, FingerprintData]:
+    """A module and its data for a Trainer of your own, from the arguments of `fld train`."""
+    from fld.launch import python_api
+
+    return python_api.build(*overrides)
+
+
+def save_run(module: LivenessModule, data: FingerprintData, out: str | os.PathLike[str] | None = None) -> Path:
+    """Score a module that you trained, and write it as a run of the launch `out`. Returns the run's folder."""
+    from fld.launch import python_api
+
+    return python_api.save_run(module, data, out)
+
+
+def run(*overrides: str, command: str = "train") -> pd.DataFrame:
+    """Run a whole launch, and return its table with each job's `folder`. A job that fails is a row that says so."""
+    from fld.launch import python_api
+
+    return python_api.run(*overrides, command=command)

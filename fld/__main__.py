@@ -1,5 +1,6 @@
 """`fld COMMAND` is `python -m fld.COMMAND`."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -20,6 +21,9 @@ COMMANDS = {
 
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if name == "-sc":  # a shell asks for completions
+        _complete(os.environ.get("COMP_LINE", "fld train "))
+        return
     if name in COMMANDS:
         import_module(f"fld.{name}").main(sys.argv[2:])
         return
@@ -27,6 +31,14 @@ def main() -> None:
     if name not in ("-h", "--help"):
         sys.exit(f"error: no command '{name}'\n{usage}")
     print(usage)
+
+
+def _complete(line: str) -> None:
+    _, name, *rest = [*line.split(" "), ""]
+    if len(rest) <= 1:
+        print(*(command for command in COMMANDS if command.startswith(name)))
+    elif name in ("train", "probe", "evaluate", "calibrate", "audit"):
+        import_module(f"fld.{name}").main(sys.argv[1:])
 
 
 if __name__ == "__main__":

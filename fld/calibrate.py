@@ -6,7 +6,7 @@ from fld.launch.main import launch
 
 
 def main(argv: list[str]) -> None:
-    launch("calibrate", "fld.jobs.evaluate.calibrate", argv)
+    launch("calibrate", argv)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """Messages and progress bars, on standard error so that results can be piped."""
 
+import os
+import re
+import shlex
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -16,6 +19,13 @@ def say(message: str) -> None:
 def say_once(message: str) -> None:
     """For what every job of a sweep would otherwise repeat."""
     say(message)
+
+
+def command_text(words: Iterable[str]) -> str:
+    """A command as this system's shell reads it."""
+    if os.name == "nt":  # cmd knows only double quotes
+        return " ".join(word if re.fullmatch(r"[\w=:./\\+-]+", word) else f'"{word}"' for word in words)
+    return shlex.join(words)
 
 
 def progress(items: Iterable[Any] | None, title: str, total: int | None = None, **options: Any) -> tqdm:

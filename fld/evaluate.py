@@ -6,7 +6,7 @@ from fld.launch.main import launch
 
 
 def main(argv: list[str]) -> None:
-    launch("evaluate", "fld.jobs.evaluate.evaluate", argv)
+    launch("evaluate", argv)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from fld.launch.main import launch
 
 
 def main(argv: list[str]) -> None:
-    launch("probe", "fld.jobs.probe.probe", argv)
+    launch("probe", argv)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from fld.launch.main import launch
 
 
 def main(argv: list[str]) -> None:
-    launch("train", "fld.jobs.train.train", argv)
+    launch("train", argv)
 
 
 if __name__ == "__main__":

@@ -2,4 +2,5 @@
 hydra:
   sweeper:
     params:
+      cv: "null"
       classifier: mlp,random_forest,logistic,knn,svm_linear,svm_rbf,naive_bayes,decision_tree,hmm,autoencoder,lbp

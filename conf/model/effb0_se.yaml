@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /pool: avg
+  - override /augmentation: on_request
 
 model:
   _target_: fld.models.effb0_se.EfficientSE
@@ -14,5 +15,4 @@ freeze: true
 dropout: 0.4
 epochs: 30
 batch_size: 32
-augment: false
 image_size: null  # null is the backbone's own

@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /optimizer: adamw
+  - override /schedule: one_cycle
   - override /augmentation: shade
 
 model:
@@ -20,7 +21,6 @@ patches:
 
 pool: null
 lr: 1.0e-2
-schedule: one_cycle
 label_smoothing: 0.1
 dropout: 0.1
 epochs: 5

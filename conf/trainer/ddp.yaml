@@ -1,4 +1,4 @@
-# One job over several devices of one machine. They share each batch, so the recipe stays the same.
+# One job over several devices of one machine. They share each batch and, on GPUs, BatchNorm's statistics.
 defaults:
   - default
   - _self_

@@ -6,20 +6,27 @@ import albumentations as A
 import cv2
 import numpy as np
 
+from fld.errors import InputError
+
 cv2.setNumThreads(0)  # its pool would compete with torch's
 
 
-class Augmentation:
-    def __init__(self, *transforms: A.BasicTransform) -> None:
+class Albumentations:
+    """Any of albumentations' transforms or compositions, as an augmentation."""
+
+    def __init__(self, *transforms: A.BasicTransform | A.BaseCompose) -> None:
         self.pipeline = A.Compose(list(transforms), strict=True)
 
     def __call__(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
         # Seeded per image: otherwise all loader workers draw the same values, in every epoch.
         self.pipeline.set_random_seed(int(random.integers(2**31)))
-        return np.ascontiguousarray(self.pipeline(image=pixels)["image"])
+        changed = self.pipeline(image=pixels)["image"]
+        if changed.dtype != np.uint8 or changed.ndim != 2:
+            raise InputError("an augmentation must return 8-bit grey pixels: leave out Normalize, ToRGB and ToTensorV2")
+        return np.ascontiguousarray(changed)
 
 
-class RotateAndScale(Augmentation):
+class RotateAndScale(Albumentations):
     """The dual-attention paper's augmentation. Uncovered corners take the sensor's background."""
 
     def __init__(self, degrees: float, scale: Sequence[float]) -> None:
@@ -31,7 +38,7 @@ class RotateAndScale(Augmentation):
         return super().__call__(pixels, random)
 
 
-class TurnAndShade(Augmentation):
+class TurnAndShade(Albumentations):
     """Flips, quarter turns and grey-level changes, none of which blurs the skin's texture."""
 
     def __init__(self, gamma: Sequence[int], contrast: float, brightness: float) -> None:

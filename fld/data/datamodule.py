@@ -1,125 +1,128 @@
-"""The one LightningDataModule. Every random choice is a function of seed, epoch and position, so resuming is exact."""
+"""The one LightningDataModule."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+import copy
+import multiprocessing
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from lightning import LightningDataModule
-from torch import Tensor
-from torch.utils.data import DataLoader, Dataset, Sampler
+from torch.utils.data import DataLoader, Sampler
 
-from fld.data.inputs import Features, Images
-
-if TYPE_CHECKING:
-    from fld.data.augment import Augmentation
-    from fld.data.patches import Patches
-
-
-class Batch(NamedTuple):
-    inputs: Tensor
-    is_spoof: Tensor
-    is_imitation: Tensor  # a spoof made from a live patch
-
-
-class Draw(NamedTuple):
-    row: int
-    seed: tuple[int, ...] = ()
-
-
-@dataclass
-class Examples(Dataset):
-    """Indexed by a whole batch of draws."""
-
-    source: Images | Features
-    is_spoof: np.ndarray
-    patches: "Patches | None" = None
-    augmentation: "Augmentation | None" = None
-
-    def __getitem__(self, draws: Sequence[Draw]) -> Batch:
-        inputs, is_imitation = zip(*map(self._example, draws), strict=True)
-        is_spoof = self.is_spoof[[draw.row for draw in draws]] | np.array(is_imitation)
-        return Batch(torch.stack(inputs), torch.from_numpy(is_spoof), torch.tensor(is_imitation))
-
-    def _example(self, draw: Draw) -> tuple[Tensor, bool]:
-        images, is_imitation = self.source, False
-        if isinstance(images, Features) or not (self.patches or self.augmentation):
-            return images[draw.row], False
-        random = np.random.default_rng(draw.seed)
-        if self.patches:
-            (pixels, is_imitation), dpi = self.patches.draw(images, draw.row, self.is_spoof[draw.row], random), 500.0
-        else:
-            pixels, dpi = images.pixels(draw.row), images.dpis[draw.row]
-        if self.augmentation:
-            pixels = self.augmentation(pixels, random)
-        return images.prepare(pixels, dpi), is_imitation
-
-
-@dataclass
-class ShuffledBatches(Sampler):
-    """Under DDP the processes divide each batch among them."""
-
-    rows: np.ndarray
-    batch_size: int
-    seed: int
-    epoch: int
-    rank: int
-    processes: int
-
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
-
-    def __len__(self) -> int:
-        # BatchNorm cannot train on one image, so too short a tail joins the batch before it.
-        whole, tail = divmod(len(self.rows), self.batch_size)
-        return max(1, whole + (tail >= 2 * self.processes))
-
-    def __iter__(self) -> Iterator[list[Draw]]:
-        order = np.random.default_rng([self.seed, self.epoch]).permutation(self.rows).tolist()
-        draws = [Draw(row, (self.seed, self.epoch, position + 1)) for position, row in enumerate(order)]
-        starts = [number * self.batch_size for number in range(len(self))]
-        for start, end in zip(starts, [*starts[1:], len(draws)], strict=True):
-            yield draws[start:end][self.rank :: self.processes]
+from fld.data.batches import EpochSampler, OrderedBatches, ShuffledBatches
+from fld.data.examples import Augmentation, Batch, Examples
+from fld.data.inputs import Images, usable_rows
+from fld.data.patches import Patches
+from fld.errors import InputError
+from fld.images.cache import ArrayCache
 
 
 class FingerprintData(LightningDataModule):
+    """Serves a split sample table as `Batch`es of 8-bit pixels. Images that show no finger are in no loader."""
+
     def __init__(
         self,
-        training: Examples,
-        train_rows: np.ndarray,
-        val_rows: np.ndarray,
+        samples: pd.DataFrame,
+        cache: ArrayCache,
         batch_size: int,
-        seed: int,
-        first_epoch: int,
-        workers: int,
+        seed: int = 0,
+        augmentation: Augmentation | None = None,
+        patches: Patches | None = None,
+        views: int = 0,
+        workers: int = 0,
     ) -> None:
         super().__init__()
-        self.training, self.val_rows = training, val_rows
-        self.train_rows = np.repeat(train_rows, training.patches.per_image if training.patches else 1)
-        self.batch_size, self.seed, self.first_epoch, self.workers = batch_size, seed, first_epoch, workers
+        self.samples = samples.reset_index(drop=True)
+        self.batch_size, self.workers = batch_size, workers
+        self.images = Images(self.samples, cache)
+        self.examples = Examples(self.samples, self.images, augmentation, patches, views, seed)
+        self._epochs_done = 0
 
-    def batches(self, rank: int, processes: int) -> ShuffledBatches:
-        return ShuffledBatches(self.train_rows, self.batch_size, self.seed, self.first_epoch, rank, processes)
+    @cached_property
+    def is_usable(self) -> np.ndarray:
+        return usable_rows(self.samples, self.images)
+
+    def setup(self, stage: str | None = None) -> None:
+        self.rows("train")
+
+    def rows(self, split: str) -> np.ndarray:
+        """The rows of `samples` that a split's loader serves, in its order."""
+        return np.flatnonzero((self.samples.split == split).to_numpy() & self.is_usable)
+
+    def with_validation(self, is_validation: pd.Series) -> "FingerprintData":
+        """The same images and features, with some rows moved to validation."""
+        self.setup()
+        moved = copy.copy(self)
+        moved.samples = self.samples.assign(split=self.samples.split.mask(is_validation, "val"))
+        return moved
+
+    def training_views(self) -> OrderedBatches:
+        """Every training image and each of its fixed copies, once."""
+        rows, per_image = self.rows("train"), 1 + self.examples.views
+        views = np.tile(np.arange(per_image), len(rows))
+        return OrderedBatches(self.examples, np.repeat(rows, per_image), views, self.batch_size)
 
     def train_dataloader(self) -> DataLoader:
-        assert self.trainer is not None
-        return self._loader(self.training, self.batches(self.trainer.global_rank, self.trainer.world_size))
+        trainer, each = self.trainer, self.training_views()
+        repeats = self.examples.patches.per_image if self.examples.patches else 1
+        rank, processes = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
+        rows, views = np.repeat(each.rows, repeats), np.repeat(each.views, repeats)
+        if min(self.batch_size, len(rows)) < 2 * processes:
+            raise InputError(f"each of {processes} devices needs two images of a batch: raise batch_size")
+        batches = ShuffledBatches(self.examples, rows, views, self.batch_size, rank, processes)
+        return self._loader(batches, EpochSampler(batches, self._next_epoch()))
 
     def val_dataloader(self) -> DataLoader | list:
-        size = 1 if self.training.patches else self.batch_size  # whole images differ in size
-        draws = [Draw(row) for row in self.val_rows.tolist()]
-        batches = [draws[start : start + size] for start in range(0, len(draws), size)]
-        return self._loader(Examples(self.training.source, self.training.is_spoof), batches) if batches else []
+        return self._in_order("val")
 
-    def _loader(self, examples: Examples, batches: ShuffledBatches | list[list[Draw]]) -> DataLoader:
-        assert self.trainer is not None
+    def test_dataloader(self) -> DataLoader | list:
+        return self._in_order("test")
+
+    def predict_dataloader(self) -> DataLoader | list:
+        return self._in_order("test")
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch if device.type == "cpu" else super().transfer_batch_to_device(batch, device, dataloader_idx)
+
+    def state_dict(self) -> dict[str, int]:
+        return {"epochs_done": self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0}
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        self._epochs_done = state_dict["epochs_done"]
+
+    def _next_epoch(self) -> int:
+        """On resuming, Lightning starts the workers before it restores its own count (its issue 21938)."""
+        if self.trainer is None:
+            return 0
+        return max(self.trainer.current_epoch, self._epochs_done if self.trainer.ckpt_path else 0)
+
+    def _in_order(self, split: str) -> DataLoader | list:
+        rows = self.rows(split)
+        size = 1 if self.examples.patches else self.batch_size  # a whole image is many patches
+        return self._loader(OrderedBatches(self.examples, rows, np.zeros_like(rows), size)) if len(rows) else []
+
+    def _loader(self, batches: OrderedBatches, sampler: Sampler | None = None) -> DataLoader:
+        workers = self.workers if self.examples.features is None else 0
         return DataLoader(
-            examples,
-            sampler=batches,
+            batches,
+            sampler=sampler,
             batch_size=None,
-            num_workers=self.workers,
-            persistent_workers=self.workers > 0,
-            pin_memory=self.trainer.strategy.root_device.type == "cuda",
+            collate_fn=_unchanged,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            multiprocessing_context=_start_method() if workers else None,
+            pin_memory=self.trainer is not None and self.trainer.strategy.root_device.type == "cuda",
             generator=torch.Generator(),  # or starting the loader would consume the model's random numbers
         )
+
+
+def _unchanged(batch: Any) -> Batch:
+    return batch
+
+
+def _start_method() -> str:
+    """Inside a joblib worker the current method is loky's own, which cannot start a loader's workers."""
+    current = multiprocessing.get_start_method()
+    return current if current in ("fork", "spawn", "forkserver") else multiprocessing.get_all_start_methods()[0]

@@ -1,25 +1,22 @@
-"""What a network takes for each sample: its prepared image, or a frozen backbone's features of it."""
+"""A job's images by row, as 8-bit pixels."""
 
-import inspect
-from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import timm
 import torch
-from torch import Tensor, nn
 from torch.utils.data import get_worker_info
 
-from fld.console import progress
+from fld.console import progress, say_once
+from fld.errors import InputError, listing
 from fld.files import digest, source_digest
 from fld.images.cache import ArrayCache
 from fld.images.pixels import PixelStore
 from fld.models.finger import has_finger
-from fld.models.forward import across_cores, device_of, run_in_batches
-from fld.models.network import Network
+from fld.models.forward import across_cores
 
 _MEMORY_BYTES = 2**29
+_SHOWS_FINGER: dict[str, bool] = {}  # spares the later jobs of a sweep a file for each image
 
 
 class Memory(dict[int, np.ndarray]):
@@ -28,33 +25,34 @@ class Memory(dict[int, np.ndarray]):
     used = 0
 
     def keep(self, row: int, array: np.ndarray) -> np.ndarray:
-        if get_worker_info() is None and self.used + array.nbytes <= _MEMORY_BYTES:
+        worker = get_worker_info()
+        if self.used + array.nbytes <= _MEMORY_BYTES // (worker.num_workers if worker else 1):
             self[row] = array
             self.used += array.nbytes
         return array
+
+    def __reduce__(self) -> Any:
+        return Memory, ()  # a spawned worker fills its own
 
 
 class Images:
     """Rows are positions in `samples`."""
 
-    def __init__(self, samples: pd.DataFrame, cache: ArrayCache, network: Network, default_dpi: float) -> None:
-        self.cache, self.network = cache, network
+    def __init__(self, samples: pd.DataFrame, cache: ArrayCache) -> None:
+        self.cache = cache
         self.paths: list[str] = samples.path.tolist()
         self.digests: list[str] = samples.file_digest.tolist()
-        self.dpis: list[float] = samples.dpi.fillna(default_dpi).tolist()
+        self.dpis: list[float] = samples.dpi.tolist()
         self._store = PixelStore(cache)
-        self._prepared = Memory()
+        self._memory = Memory()
 
     def pixels(self, row: int) -> np.ndarray:
         return self._store.read(self.paths[row], self.digests[row])
 
-    def prepare(self, pixels: np.ndarray, dpi: float) -> Tensor:
-        return self.network.prepare(torch.from_numpy(pixels)[None], dpi)[0]
-
-    def __getitem__(self, row: int) -> Tensor:
-        if (image := self._prepared.get(row)) is None:
-            image = self._prepared.keep(row, self.prepare(self.pixels(row), self.dpis[row]).numpy())
-        return torch.from_numpy(image)
+    def __getitem__(self, row: int) -> np.ndarray:
+        """`pixels`, for images that will be read again."""
+        pixels = self._memory.get(row)
+        return self._memory.keep(row, self.pixels(row)) if pixels is None else pixels
 
     def key(self, row: int, recipe: object) -> str:
         """A cache key for something that the models' code derives from one image."""
@@ -62,8 +60,11 @@ class Images:
 
     def usable(self) -> np.ndarray:
         """For each row, whether its image can be read and shows a finger."""
-        rows = progress(range(len(self.paths)), "Looking for fingers")
-        return np.fromiter(across_cores(self._sees_finger, rows), bool)
+        keys = [self.key(row, "finger") for row in range(len(self.paths))]
+        unseen = [row for row, key in enumerate(keys) if key not in _SHOWS_FINGER]
+        seen = across_cores(self._sees_finger, progress(unseen, "Looking for fingers"))
+        _SHOWS_FINGER.update(zip([keys[row] for row in unseen], seen, strict=True))
+        return np.array([_SHOWS_FINGER[key] for key in keys], bool)
 
     def _sees_finger(self, row: int) -> bool:
         def look() -> np.ndarray:
@@ -72,39 +73,14 @@ class Images:
         return bool(self.digests[row] and self.cache.get_or_compute(self.key(row, "finger"), look)[0])
 
 
-class Features:
-    """A fixed module's float32 output for each image, shared through the cache by every job with the same module."""
-
-    def __init__(self, images: Images, extractor: nn.Module, rows: Sequence[int]) -> None:
-        self.images, self.extractor = images, extractor
-        self._recipe = _recipe(images.network, extractor)
-        self._memory = Memory()
-        self._compute([row for row in rows if self._stored(row) is None])
-
-    def __getitem__(self, row: int) -> Tensor:
-        features = self._stored(row)
-        return torch.from_numpy(self._compute([row]) if features is None else features)
-
-    def _stored(self, row: int) -> np.ndarray | None:
-        if row in self._memory:
-            return self._memory[row]
-        features = self.images.cache.get(self.images.key(row, self._recipe))
-        return None if features is None else self._memory.keep(row, features)
-
-    def _compute(self, rows: Sequence[int]) -> np.ndarray:
-        """Store the features of `rows`, and return the last."""
-        images, features = self.images, np.empty(0)
-        inputs = (images.prepare(images.pixels(row), images.dpis[row]) for row in rows)
-        shown = progress(rows, "Computing features")
-        for row, features in zip(shown, run_in_batches(self.extractor, inputs), strict=True):
-            images.cache.put(images.key(row, self._recipe), self._memory.keep(row, features))
-        return features
-
-
-def _recipe(network: Network, extractor: nn.Module) -> str:
-    """Everything besides the image that the features depend on."""
-    weights = [digest(tensor.cpu().contiguous().numpy().tobytes()) for tensor in extractor.state_dict().values()]
-    network_source = digest(Path(inspect.getfile(type(network))).read_bytes())
-    versions = [str(torch.__version__), timm.__version__, network_source]
-    size = getattr(network.backbone, "image_size", None)
-    return digest([repr(extractor), weights, size, device_of(extractor).type, "float32", versions])
+def usable_rows(samples: pd.DataFrame, images: Images) -> np.ndarray:
+    """For each row, whether a network can be given its image."""
+    is_usable = images.usable()
+    if len(blank := samples.path[~is_usable & (samples.file_digest != "")]):
+        say_once(
+            f"{len(blank)} images show no finger, so they fail or are left out of training: {listing(blank, most=5)}"
+        )
+    training = samples[samples.split == "train"]
+    if training.is_bonafide[is_usable[training.index]].nunique() < training.is_bonafide.nunique():
+        raise InputError("no training image of one class shows a finger: fld.audit lists them")
+    return is_usable

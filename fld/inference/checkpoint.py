@@ -34,6 +34,12 @@ def build_network(architecture: Mapping[str, Any], pretrained: bool | None = Non
     return instantiate({**architecture, **override}, _convert_="all")
 
 
+def load_network(architecture: Mapping[str, Any], path: Path) -> Network:
+    """The network that a file names, ready for its weights."""
+    _check_targets(architecture, path)
+    return build_network(architecture, pretrained=False)
+
+
 @dataclass
 class TrainedModel:
     """The content of model.ckpt."""
@@ -68,8 +74,7 @@ class TrainedModel:
             with warnings.catch_warnings(action="ignore"):
                 content = torch.load(path, "cpu", weights_only=True)
             check_format(content.pop("format", None), path)
-            _check_targets(content["architecture"], path)
-            network = build_network(content["architecture"], pretrained=False)
+            network = load_network(content["architecture"], path)
             network.load_state_dict(content.pop("state_dict"))
             guard = content.pop("guard", None)
             return cls(network.eval(), **content, guard=Guard(**guard) if guard else None)

@@ -1,99 +1,125 @@
-"""Lightning's Trainer, set up to continue a job from its last finished epoch."""
+"""One fit in one folder, which continues from its last finished epoch."""
 
-import logging
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 import torch
-from lightning import Trainer
-from lightning.pytorch.plugins.environments import LightningEnvironment
-from lightning.pytorch.strategies import DDPStrategy
-from lightning.pytorch.utilities.warnings import PossibleUserWarning
-from torch import nn
+from lightning import Callback, Trainer, seed_everything
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.loggers import Logger
 
 from fld.console import say
-from fld.data.datamodule import Examples, FingerprintData
-from fld.errors import InputError
-from fld.files import write_csv
+from fld.data.datamodule import FingerprintData
+from fld.inference.checkpoint import save_atomically
 from fld.jobs.hardware import Hardware, process_count
-from fld.jobs.tracking import Tracker
-from fld.runs.folder import RunFolder
-from fld.training.callbacks import AtomicCheckpointIO, EpochRecorder, JobProgress
-from fld.training.module import LivenessModule, best_epoch, is_complete
+from fld.jobs.pruning import Pruning
+from fld.jobs.trainer import build_trainer, quiet_lightning
+from fld.runs.outcome import FITTED_FILE, Pruned
+from fld.training.module import LivenessModule
+from fld.training.records import RESUME_FILE, History, ResumeFile, ValidationScores
+from fld.training.selection import BestEpoch, learnt_state
 
-# Lightning's banner and hints are about choices that `Hardware` has made and printed.
-for _name in ("lightning.pytorch", "lightning.fabric"):
-    logging.getLogger(_name).setLevel(logging.ERROR)
-warnings.filterwarnings("ignore", category=PossibleUserWarning)
-warnings.filterwarnings("ignore", module=r"lightning\.|torchmetrics\.")
+Kind = TypeVar("Kind")
 
 
-def fit(
-    network: nn.Module, examples: Examples, splits: pd.Series, run: RunFolder, hardware: Hardware, tracker: Tracker
-) -> int:
-    """Train on the rows of `splits`, leave the chosen epoch's weights in `network`, and return that epoch."""
-    config, last = run.config, run.path / "last.ckpt"
-    history = _history(last)
-    for row in history:
-        tracker.log_epoch(row)
-    if not is_complete(history, config):
-        if history:
-            say(f"Resuming after epoch {len(history)}")
-        train_rows, val_rows = (np.array(splits.index[splits == name]) for name in ("train", "val"))
-        data = FingerprintData(
-            examples, train_rows, val_rows, config["batch_size"], config["seed"], len(history), hardware.workers
+@dataclass
+class Fitted:
+    """What a fit leaves. It passes through a file, since under DDP other processes train."""
+
+    epoch: int
+    weights: dict[str, torch.Tensor]
+    history: list[dict[str, float]]
+    validation_scores: dict[int, tuple[torch.Tensor, torch.Tensor]]
+    is_pruned: bool
+
+
+@dataclass
+class Fit:
+    """Where and how to train. A fold of cross-validation needs no weights, only its scores."""
+
+    config: Mapping[str, Any]
+    hardware: Hardware
+    folder: Path
+    loggers: Sequence[Logger]
+    callbacks: list[Callback] = field(default_factory=list)
+    title: str = "Training"
+    keeps_weights: bool = True
+
+    def run(self, module: LivenessModule, data: FingerprintData) -> Fitted:
+        """Leaves the chosen weights in the module."""
+        if (content := _read(self.folder / FITTED_FILE)) is None:
+            self._train(module, data)
+            content = torch.load(self.folder / FITTED_FILE, "cpu", weights_only=True)
+        fitted = Fitted(**content)
+        if fitted.is_pruned:
+            raise Pruned(f"pruned after epoch {len(fitted.history)} of {self.config['epochs']}")
+        module.load_state_dict(fitted.weights, strict=False)
+        return fitted
+
+    def _train(self, module: LivenessModule, data: FingerprintData) -> None:
+        last = self.folder / RESUME_FILE
+        state = _read(last) if _find(self.callbacks, ResumeFile) else None
+        if state:
+            say(f"Resuming after epoch {state['epoch'] + 1}")
+        if process_count(self.config["trainer"]) > 1:
+            module.cpu()  # each process takes it to its own device
+        own = [_EachProcess(self.config["seed"], self.hardware.threads), _Result(self.keeps_weights)]
+        with quiet_lightning():
+            trainer = build_trainer(
+                self.config, self.hardware, self.folder, [*self.callbacks, *own], self.loggers, self.title
+            )
+            trainer.fit(module, datamodule=data, ckpt_path=last if state else None, weights_only=True)
+
+
+@dataclass(eq=False)
+class _EachProcess(Callback):
+    """Seeds each epoch afresh, so that a resumed one draws the same random numbers."""
+
+    seed: int
+    threads: int
+
+    def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
+        torch.set_num_threads(self.threads)  # DDP's processes start afresh
+
+    def on_train_epoch_start(self, trainer: Trainer, module: Any) -> None:
+        entropy = [self.seed, trainer.current_epoch, trainer.global_rank]
+        seed_everything(int(np.random.SeedSequence(entropy).generate_state(1)[0]), verbose=False)
+
+
+@dataclass(eq=False)
+class _Result(Checkpoint):
+    keeps_weights: bool
+
+    def on_fit_end(self, trainer: Trainer, module: Any) -> None:
+        if not trainer.is_global_zero:
+            return
+        callbacks = trainer.callbacks  # type: ignore[attr-defined]
+        best, history = _find(callbacks, BestEpoch), _find(callbacks, History)
+        scores, pruning = _find(callbacks, ValidationScores), _find(callbacks, Pruning)
+        is_pruned = bool(pruning and pruning.is_pruned)
+        fitted = Fitted(
+            epoch=best.epoch if best and best.epoch else trainer.current_epoch,
+            weights=learnt_state(module) if self.keeps_weights and not is_pruned else {},
+            history=history.rows if history else [],
+            validation_scores=scores.by_epoch if scores else {},
+            is_pruned=is_pruned,
         )
-        module = LivenessModule(network.train(), config, hardware, len(data.train_rows))
-        trainer = _trainer(config, hardware, data, EpochRecorder(run.path, tracker))
-        trainer.fit(module, datamodule=data, ckpt_path=last if history else None, weights_only=True)
-
-    # Under DDP this process did not train, so the file is the one source for both cases.
-    state = torch.load(last, "cpu", weights_only=True, mmap=True)
-    network.load_state_dict(state["best_weights"])
-    write_csv(run.path / "history.csv", pd.DataFrame(state["history"]))
-    return best_epoch(state["history"])
+        save_atomically(vars(fitted), Path(trainer.default_root_dir) / FITTED_FILE)
+        (Path(trainer.default_root_dir) / RESUME_FILE).unlink(missing_ok=True)
 
 
-def _history(last: Path) -> list[dict[str, float]]:
-    if not last.exists():
-        return []
+def _find(callbacks: Sequence[Callback], kind: type[Kind]) -> Kind | None:
+    return next((callback for callback in callbacks if isinstance(callback, kind)), None)
+
+
+def _read(file: Path) -> dict[str, Any] | None:
+    if not file.exists():
+        return None
     try:
-        return torch.load(last, "cpu", weights_only=True, mmap=True)["history"]
+        return torch.load(file, "cpu", weights_only=True, mmap=True)
     except Exception:  # torch raises many kinds on a damaged file
-        say(f"{last} is damaged; starting this job again")
-        return []
-
-
-def _trainer(config: Mapping[str, Any], hardware: Hardware, data: FingerprintData, recorder: EpochRecorder) -> Trainer:
-    arguments, device = dict(config["trainer"]), torch.device(hardware.device)
-    processes = process_count(arguments)
-    if min(config["batch_size"], len(data.train_rows)) < 2 * processes:
-        raise InputError(f"each of {processes} devices needs two images of a batch: raise batch_size")
-    arguments |= {"accelerator": device.type, "precision": hardware.precision}
-    if processes > 1:
-        if arguments["strategy"] not in ("auto", "ddp", "ddp_spawn"):
-            raise InputError(f"trainer.strategy={arguments['strategy']} is not supported: use ddp")
-        # Spawned, not relaunched from the command line, so that it also works inside a sweep.
-        arguments["strategy"] = DDPStrategy(start_method="spawn", find_unused_parameters=True)
-    else:
-        arguments |= {"strategy": "auto", "devices": [device.index] if device.type == "cuda" else 1}
-    if config["optimizer"].get("full_batch"):
-        arguments["accumulate_grad_batches"] = len(data.batches(0, processes))
-    progress = [JobProgress()] if arguments.pop("enable_progress_bar") else []
-    defaults = {
-        "max_epochs": config["epochs"],
-        "benchmark": not arguments["deterministic"],
-        "callbacks": [recorder, *progress],
-        "plugins": [AtomicCheckpointIO(), LightningEnvironment()],  # under Slurm too, a job is one task
-        "default_root_dir": recorder.folder,
-        "logger": False,
-        "enable_progress_bar": False,
-        "enable_model_summary": False,
-        "num_sanity_val_steps": 0,
-        "use_distributed_sampler": False,
-    }
-    return Trainer(**defaults | arguments)
+        say(f"{file} is damaged, or holds more than tensors and plain values; starting this fit again")
+        return None

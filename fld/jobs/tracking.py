@@ -33,26 +33,23 @@ _NOTHING_CAPTURED: dict[str, Any] = {
 
 
 class Tracker:
-    """`logger=csv`: the run folder is the only record."""
+    """The run folder is the only record."""
 
-    def log_epoch(self, row: Mapping[str, float]) -> None:
-        pass
+    def __init__(self, loggers: list[Any]) -> None:
+        self.loggers = loggers
 
-    def summarise(self, metrics: Mapping[str, Any], scores: pd.DataFrame) -> None:
+    def report(self, metrics: Mapping[str, Any], scores: pd.DataFrame) -> None:
         pass
 
 
 class WandbTracker(Tracker):
-    def __init__(self, run: Any, salt: str) -> None:
+    def __init__(self, run: Any, salt: str, loggers: list[Any]) -> None:
+        from lightning.pytorch.loggers import WandbLogger
+
+        super().__init__([*loggers, WandbLogger(experiment=run)])
         self.run, self.salt = run, salt
 
-    def log_epoch(self, row: Mapping[str, float]) -> None:
-        # Under another name than the final figures, which belong to the chosen epoch.
-        self.run.log(
-            {name.replace("_", "/", 1): value for name, value in row.items()}, step=int(row["epoch"]), commit=True
-        )
-
-    def summarise(self, metrics: Mapping[str, Any], scores: pd.DataFrame) -> None:
+    def report(self, metrics: Mapping[str, Any], scores: pd.DataFrame) -> None:
         summary = {name: metrics[name] for name in ("threshold", "seconds", "parameters") if name in metrics}
         for split in ("val", "test"):
             for name, value in (metrics[split] or {}).items():
@@ -70,8 +67,11 @@ class WandbTracker(Tracker):
 @contextmanager
 def track(folder: RunFolder) -> Iterator[Tracker]:
     config, job = folder.config, folder.config["job"]
-    if config["logger"] != "wandb":
-        yield Tracker()
+    from lightning.pytorch.loggers import CSVLogger
+
+    loggers = [CSVLogger(folder.path, "csv", "")] if "csv" in config["logger"] else []
+    if "wandb" not in config["logger"]:
+        yield Tracker(loggers)
         return
     import wandb
 
@@ -95,7 +95,7 @@ def track(folder: RunFolder) -> Iterator[Tracker]:
     )
     exit_code = 1
     try:
-        yield WandbTracker(run, salt)
+        yield WandbTracker(run, salt, loggers)
         exit_code = 0
     finally:
         run.finish(exit_code)

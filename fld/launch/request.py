@@ -1,234 +1,238 @@
-"""The command line, composed by Hydra into each job's settings."""
+"""A command line, and the jobs that it asks for."""
 
-import copy
-import difflib
 import itertools
 import math
-import re
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import yaml
-
-# Hydra has no public way to see all jobs of a sweep before they run, hence the upper bound on its version.
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path, get_args_parser
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
-from hydra.errors import HydraException, MissingConfigException
+from hydra._internal.utils import get_args_parser
+from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
-from fld.errors import InputError, listing, missing_extra
-from fld.runs.formats import find_model
-from fld.runs.settings import PATH_KEYS, flatten, is_operational
+from fld.console import command_text, progress
+from fld.errors import InputError
+from fld.launch.checks import check_hydra_node, check_hydra_override
+from fld.launch.composer import Composer, hydra_interpolations, short_hydra_errors
+from fld.launch.job_settings import JobSettings, compose_job
+from fld.launch.overrides import as_override, key_of, normalised
+from fld.runs.settings import is_operational
 
 MAX_JOBS = 10_000
-_PACKAGE = Path(__file__).parents[1]
-_CONFIG_HOME = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent  # a wheel, or a checkout
-_GROUPS_OF_ARGUMENTS = ("model", "optimizer", "classifier", "trainer", "augmentation")
-_LAUNCH_GROUPS = ("launcher", "sweep")
-
-
-@dataclass
-class JobSettings:
-    values: dict[str, Any]
-    choices: dict[str, str]
-    typed: list[str]
-    swept: list[str]
+_LAUNCH_KEYS = ("launcher", "sweep", "out")
 
 
 class Request:
+    """Takes Hydra's own flags and overrides."""
+
     def __init__(self, command: str, argv: Sequence[str]) -> None:
         self.command, self.argv = command, list(argv)
         self._parser = get_args_parser()
         self._parser.prog = f"fld {command}"
-        self._arguments = self._parser.parse_intermixed_args(argv)
-        self.hydra = _create_hydra(command, self._arguments.config_dir)
-        self._composed: dict[tuple[str, ...], DictConfig] = {}
-        with _short_hydra_errors():
-            self._overrides = self._parse(self._arguments.overrides)
+        self._flags = flags = self._parser.parse_intermixed_args(argv)
+        if flags.experimental_rerun:
+            raise InputError("to repeat a run, use --config-path RUN --config-name config")
+        if (flags.resolve or flags.package) and not (flags.cfg or flags.help):
+            raise InputError("--resolve and --package have an effect only with --cfg")
+        self._folders = [_folder(name) for name in (flags.config_dir, flags.config_path) if name]
+        with short_hydra_errors():
+            self.composer = Composer(command, flags.config_name or command, self._folders)
+            self._typed = {} if flags.shell_completion else self._parse(flags.overrides)
+            self._saved_choices = self._use_saved_config()
 
     def show_information(self) -> bool:
-        """Answer --help, --cfg or --info, if one was asked."""
-        arguments, name = self._arguments, self.command
-        arguments.overrides = [_with_path_quoted(text) for text in arguments.overrides]
-        with _short_hydra_errors():
-            if arguments.help:
-                self.hydra.app_help(name, self._parser, arguments)
-            elif arguments.hydra_help:
-                self.hydra.hydra_help(name, self._parser, arguments)
-            elif arguments.cfg:
-                self.hydra.show_cfg(name, arguments.overrides, arguments.cfg, arguments.package, arguments.resolve)
-            elif arguments.info:
-                self.hydra.show_info(arguments.info, name, arguments.overrides)
+        """Answer --help, --cfg, --info or --shell-completion, if one was asked."""
+        flags, hydra, name = self._flags, self.composer.hydra, self.composer.name
+        with short_hydra_errors():
+            if flags.shell_completion:
+                self._complete()
+            elif flags.help:
+                flags.overrides = self._launch_overrides + _single_lines(self._typed.values())
+                hydra.app_help(name, self._parser, flags)
+            elif flags.hydra_help:
+                hydra.hydra_help(name, self._parser, flags)
+            elif flags.cfg or flags.info:
+                for number, job in enumerate(self.jobs()):
+                    print("---\n" if number else "", end="")
+                    overrides = [*job.overrides.values(), *self._launch_overrides]
+                    if flags.info:
+                        hydra.show_info(flags.info, name, overrides)
+                    else:
+                        hydra.show_cfg(name, overrides, flags.cfg, flags.package, flags.resolve)
             else:
                 return False
         return True
 
     def command_line(self, *overrides: str, multirun: bool = False) -> str:
         """The command as typed, with `overrides` in place of those of the same keys."""
-        keys = {override.partition("=")[0] for override in overrides}
-        kept = [argument for argument in self.argv if argument.partition("=")[0] not in keys]
-        flag = ["-m"] if multirun and not self._arguments.multirun else []
-        return shlex.join(["python", "-m", f"fld.{self.command}", *flag, *kept, *overrides])
+        keys = set(map(key_of, overrides))
+        kept = [argument for argument in self.argv if key_of(normalised(argument)) not in keys]
+        flag = ["-m"] if multirun and not self._flags.multirun else []
+        return command_text(["python", "-m", f"fld.{self.command}", *flag, *kept, *overrides])
 
-    def launch_config(self, *more: str) -> DictConfig:
-        """The config whose `hydra` node holds the launcher and the ready sweep."""
-        return self._compose([*(str(o.input_line) for o in self._overrides.values() if _is_about_the_launch(o)), *more])
+    def command_for(self, overrides: Iterable[str]) -> str:
+        """A command with this one's config folders, and other overrides."""
+        flags = [word for pair in zip(["--config-dir", "--config-path"], self._folders, strict=False) for word in pair]
+        flags += ["--config-name", self._flags.config_name] if self._flags.config_name else []
+        return command_text(["python", "-m", f"fld.{self.command}", *map(str, flags), *overrides])
 
-    def jobs(self) -> list[JobSettings]:
-        with _short_hydra_errors():
-            ready = self.launch_config().hydra.sweeper.params or {}
-            overrides = self._parse([f"{key}={value}" for key, value in ready.items()]) | self._overrides
-            overrides = {key: override for key, override in overrides.items() if not _is_about_the_launch(override)}
-            options = {key: _options(override) for key, override in overrides.items()}
-            swept = [key for key, values in options.items() if len(values) > 1]
-            self._check_sweep(swept, math.prod(map(len, options.values())), is_ready_sweep=bool(ready))
+    @cached_property
+    def launch_config(self) -> DictConfig:
+        """The config whose `hydra` node holds the launcher and any sweep file's parameters."""
+        groups = [override for key, override in self._typed.items() if self.composer.options(key)]
+        about_the_launch = [override for override in self._typed.values() if _is_about_the_launch(override)]
+        with short_hydra_errors():
+            config = self.composer.compose(list(dict.fromkeys(_single_lines([*groups, *about_the_launch]))))
+            check_hydra_node(config.hydra)
+        return config
 
-            added = {key for key, o in overrides.items() if o.is_add() or o.is_force_add()}
-            added = {
-                key for key in added if key.partition(".")[0] in _GROUPS_OF_ARGUMENTS or key.startswith("data.sensors")
-            }
-            combinations = (dict(zip(options, values, strict=True)) for values in itertools.product(*options.values()))
-            jobs = [self._job(typed, added, swept) for typed in combinations]
-        for key in overrides:
-            if not any(key in job.typed for job in jobs):
-                raise InputError(_unused(key, jobs[0]))
+    @cached_property
+    def out(self) -> Path:
+        """Hydra's own output folders follow `out`, and either may be set in its place."""
+        config = self.launch_config
+        with short_hydra_errors(), hydra_interpolations(config):
+            out = str(config.get("out"))
+            folders = [str(config.hydra.run.dir), str(config.hydra.sweep.dir)]
+        changed = [folder for folder in folders if folder != out] or [out]
+        return Path(changed[-1 if self._flags.multirun else 0]).expanduser().absolute()
+
+    @cached_property
+    def overrides(self) -> dict[str, Override]:
+        """Those of the jobs: a sweep file's, and the command line's over them."""
+        with short_hydra_errors():
+            merged = self._parse([f"{key}={value}" for key, value in self._sweep_file.items()]) | self._typed
+        return {key: override for key, override in merged.items() if not _is_about_the_launch(override)}
+
+    @property
+    def is_search(self) -> bool:
+        return bool(self.launch_config.get("search"))
+
+    @property
+    def searched(self) -> dict[str, Override]:
+        """What a search draws. Several seeds are not drawn: each trial runs them all."""
+        sweeps = {key: override for key, override in self.overrides.items() if override.is_sweep_override()}
+        return {key: override for key, override in sweeps.items() if self.is_search and key != "seed"}
+
+    def jobs(self, drawn: Mapping[str, str] | None = None) -> list[JobSettings]:
+        """Every combination of the overrides' values, with the values that a search has `drawn`."""
+        drawn, options = drawn or {}, {}
+        with short_hydra_errors():
+            for key, override in self.overrides.items():
+                if key in drawn:
+                    options[key] = [f"{override.get_key_element()}={drawn[key]}"]
+                elif key not in self.searched:
+                    options[key] = _lines(override)
+            swept = [key for key, lines in options.items() if len(lines) > 1 or key in drawn]
+            count = math.prod(map(len, options.values()))
+            self._check_sweep(swept, count)
+            combinations = progress(itertools.product(*options.values()), "Composing", count)
+            jobs = [self._job(dict(zip(options, lines, strict=True)), swept) for lines in combinations]
+        for key in options:
+            if not drawn and all(key in job.unused for job in jobs):
+                raise InputError(jobs[0].unused[key])
         return jobs
 
-    def _job(self, typed: dict[str, Any], added: set[str], swept: list[str]) -> JobSettings:
-        """Apply the overrides that this job's config groups have a use for."""
-        if typed.get("init") and "model" not in typed:
-            typed = _architecture_of(typed["init"]) | typed
-        groups = {key: value for key, value in typed.items() if self._is_group(key)}
-        base = self._compose([f"{key}={'null' if value is None else value}" for key, value in groups.items()])
-        values: Any = OmegaConf.to_container(base)
-        choices = values.pop("hydra")["runtime"]["choices"]
-        config = OmegaConf.create(values)
+    def _job(self, overrides: dict[str, str], swept: list[str]) -> JobSettings:
+        job = compose_job(self.composer, overrides, self._launch_overrides)
+        if job.values.get("init") and job.values.get("model") and not self._saved_choices:
+            from fld.launch.earlier_runs import architecture_overrides
 
-        used = []
-        for key, value in typed.items():
-            if key in groups:
-                used += [key] if values.get(key) is not None else []
-            elif key in added or _has_key(values, key):
-                OmegaConf.update(config, key, copy.deepcopy(value), force_add=True)
-                used.append(key)
-        resolved: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-        choices = {group: choice for group, choice in choices.items() if values.get(group) is not None}
-        return JobSettings(resolved, choices, used, swept)
+            inherited = architecture_overrides(self.composer, job.values["init"])
+            if overrides.get("model", inherited["model"]) == inherited["model"]:
+                job = compose_job(self.composer, inherited | overrides, self._launch_overrides)
+        job.values["out"], job.choices = str(self.out), self._saved_choices | job.choices
+        job.swept = [key for key in swept if key in job.overrides]
+        return job
 
-    def _check_sweep(self, swept: list[str], count: int, is_ready_sweep: bool) -> None:
-        if swept and not (self._arguments.multirun or is_ready_sweep):
-            raise InputError(
-                f"{swept[0]} has several values: add -m to run each, or quote the text: {swept[0]}=\"'A,B'\""
-            )
-        if fixed := [key for key in swept if is_operational(key)]:
+    @cached_property
+    def _launch_overrides(self) -> list[str]:
+        typed = [override for key, override in self._typed.items() if _is_about_the_launch(override) and key != "out"]
+        return [*_single_lines(typed), f"++out={as_override(str(self.out))}"]
+
+    @cached_property
+    def _sweep_file(self) -> dict[str, str]:
+        """Its parameters. One that the user wrote without a package header lies under `sweep`."""
+        config = self.launch_config
+        nodes = [config.hydra.sweeper.params, OmegaConf.select(config, "sweep.hydra.sweeper.params")]
+        parameters = {key: value for node in nodes if node for key, value in node.items_ex(resolve=False)}
+        choice = config.hydra.runtime.choices.get("sweep")
+        if choice and (not parameters or set(config.get("sweep") or ()) - {"hydra"}):
+            raise InputError(f"the sweep '{choice}' must list all its overrides under hydra.sweeper.params")
+        return {key: value if isinstance(value, str) else as_override(value) for key, value in parameters.items()}
+
+    def _check_sweep(self, swept: list[str], count: int) -> None:
+        is_multirun = self._flags.multirun or self.launch_config.hydra.mode == RunMode.MULTIRUN
+        if swept and not (is_multirun or self._sweep_file or self.is_search):
+            example = f"{swept[0]}=\"'A,B'\""
+            raise InputError(f"{swept[0]} has several values: add -m to run each, or quote the text: {example}")
+        fixed = [key for key, override in self._typed.items() if override.is_sweep_override()]
+        if fixed := [key for key in [*swept, *fixed] if is_operational(key) or key.startswith("hydra")]:
             raise InputError(f"{fixed[0]} does not change a result, so it cannot be swept")
         if count > MAX_JOBS:
             raise InputError(f"the sweep has {count:,} jobs, more than the limit of {MAX_JOBS:,}")
 
-    def _is_group(self, key: str) -> bool:
-        return "." not in key and self.hydra.config_loader.get_group_options(key) != []
-
     def _parse(self, texts: Sequence[str]) -> dict[str, Override]:
-        parsed = OverridesParser.create().parse_overrides([_with_path_quoted(text) for text in texts])
+        parsed = self.composer.parse([normalised(text) for text in texts])
+        for override in parsed:
+            check_hydra_override(override)
         return {override.key_or_group: override for override in parsed}
 
-    def _compose(self, overrides: Sequence[str]) -> DictConfig:
-        key = tuple(overrides)
-        if key not in self._composed:
-            self._composed[key] = self.hydra.compose_config(self.command, list(overrides), RunMode.RUN)
-        return self._composed[key]
+    def _use_saved_config(self) -> dict[str, str]:
+        """If the primary config is a run's config.yaml: the choices that it was made from."""
+        name = self.composer.name.removesuffix(".yaml")
+        file = next((file for folder in self._folders[::-1] if (file := folder / f"{name}.yaml").is_file()), None)
+        if self._flags.config_path and not file:
+            raise InputError(f"{self._flags.config_path} holds no {name}.yaml: name its config with --config-name")
+        saved = yaml.safe_load(file.read_bytes()) if file else None
+        if not isinstance(saved, dict) or "job" not in saved:
+            return {}
+        from fld.launch.earlier_runs import repeat
+
+        self.composer.use(self.command)
+        return repeat(
+            self.composer, saved, [key for key in self._typed if key.isidentifier() and self.composer.options(key)]
+        )
+
+    def _complete(self) -> None:
+        """Hydra's completion knows one program with no subcommand, and registers it by the name that it ran under."""
+        program, sys.argv[0] = sys.argv[0], "fld"
+        if "COMP_LINE" in os.environ:
+            os.environ["COMP_LINE"] = os.environ["COMP_LINE"].replace(f" {self.command} ", " ", 1)
+        try:
+            self.composer.hydra.shell_completion(self.composer.name, self._flags.overrides)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        finally:
+            sys.argv[0] = program
 
 
-def quoted(text: str) -> str:
-    """Text as Hydra's override grammar needs it."""
-    return text if re.fullmatch(r"[A-Za-z/.][A-Za-z0-9/._-]*", text) else QuotedString(text, Quote.single).with_quotes()
-
-
-def _create_hydra(command: str, config_dir: str | None) -> Hydra:
-    for file in (_CONFIG_HOME / "sweeps").glob("*.yaml"):
-        ConfigStore.instance().store(file.stem, yaml.safe_load(file.read_bytes()), group="sweep", package="_global_")
-    search_path = create_config_search_path(str(_CONFIG_HOME / "conf"))
-    if config_dir:
-        if not Path(config_dir).is_dir():
-            raise InputError(f"--config-dir {config_dir} is not a folder")
-        search_path.prepend("command-line", f"file://{Path(config_dir).absolute()}")
-    GlobalHydra.instance().clear()
-    return Hydra.create_main_hydra2(command, search_path)
-
-
-@contextmanager
-def _short_hydra_errors() -> Iterator[None]:
-    try:
-        yield
-    except MissingConfigException as error:
-        group, _, option = str(error.missing_cfg_file).rpartition("/")
-        if group == "hydra/launcher" and (extra := option.partition("_")[0]) in ("joblib", "submitit", "ray"):
-            raise InputError(missing_extra(f"the {option} launcher", extra)) from None
-        raise InputError(f"there is no {group}={option}; choose from {listing(error.options or [], most=30)}") from None
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-        message = str(error).partition("\n")[0]
-        if type(error).__name__ == "OverrideParseException":
-            text = str(getattr(error, "override", ""))
-            message = f"cannot read '{text}': write KEY=VALUE, and quote odd text twice: KEY=\"'VALUE'\""
-        raise InputError(message) from None
-
-
-def _with_path_quoted(override: str) -> str:
-    """Hydra's grammar rejects the accents and brackets of ordinary paths. A comma still separates values."""
-    key, _, value = override.partition("=")
-    if key not in (*PATH_KEYS, "out") or value in ("", "null") or value.startswith(("'", '"', "${")):
-        return override
-    paths = [value] if key == "out" or Path(value).expanduser().exists() else value.split(",")
-    return f"{key}={','.join(map(quoted, paths))}"
+def _folder(name: str) -> Path:
+    if not (folder := Path(name).expanduser().absolute()).is_dir():
+        raise InputError(f"the config folder {name} does not exist")
+    return folder
 
 
 def _is_about_the_launch(override: Override) -> bool:
-    return override.is_hydra_override() or override.key_or_group in _LAUNCH_GROUPS
+    return override.is_hydra_override() or override.key_or_group in _LAUNCH_KEYS
 
 
-def _options(override: Override) -> list[Any]:
-    if override.is_delete():
-        return [None]
+def _single_lines(overrides: Iterable[Override]) -> list[str]:
+    return [str(override.input_line) for override in overrides if not override.is_sweep_override()]
+
+
+def _lines(override: Override) -> list[str]:
+    """One override for each value of a sweep."""
     if not override.is_sweep_override():
-        return [override.value()]
+        return [str(override.input_line)]
     if not override.is_discrete_sweep():
-        raise InputError(f"{override.input_line}: a sweep needs a list of values")
-    texts = itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1)
-    return [parsed.value() for parsed in OverridesParser.create().parse_overrides([f"value={text}" for text in texts])]
-
-
-def _has_key(values: Any, key: str) -> bool:
-    for part in key.split("."):
-        if not isinstance(values, Mapping) or part not in values:
-            return False
-        values = values[part]
-    return True
-
-
-def _architecture_of(run: str) -> dict[str, Any]:
-    """The overrides that chose a trained run's network."""
-    from fld.runs.folder import RunFolder
-
-    folder = RunFolder(find_model(run).parent)
-    return dict(folder.job.architecture) if (folder.path / "config.yaml").exists() else {}
-
-
-def _unused(key: str, job: JobSettings) -> str:
-    group = key.partition(".")[0]
-    choice = job.choices.get(group)
-    close = difflib.get_close_matches(key, [*flatten(job.values), *job.choices], n=1, cutoff=0.8)
-    if key in ("data.root", "data.file"):
-        hint = f": add data={'table' if key == 'data.file' else 'folder (or an edition, such as livdet2015)'}"
-    else:
-        hint = f"; did you mean {close[0]}?" if close and close != [key] else ""
-    return f"no job uses {key}" + (f" with {group}={choice}" if choice and key != group else "") + hint
+        raise InputError(f"{override.input_line}: a grid needs a list of values; for a range, add search=optuna")
+    if override.value().tags:  # type: ignore[union-attr]
+        raise InputError(f"{override.input_line}: tags have an effect only with search=optuna")
+    values = list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
+    if not values:
+        raise InputError(f"{override.input_line} gives no value")
+    return [f"{override.get_key_element()}={value}" for value in values]

@@ -20,3 +20,9 @@ def cost(figures: Mapping[str, Any], monitor: str, prefix: str = "") -> tuple[fl
         return round(1 - value if name in HIGHER_IS_BETTER else value, 9)
 
     return lower_is_better(monitor), lower_is_better("loss")
+
+
+def as_one_number(figures: Mapping[str, Any], monitor: str) -> float:
+    """`cost` for an optimiser. The loss adds too little to outweigh an error in any usual validation set."""
+    monitored, loss = cost(figures, monitor)
+    return monitored + 1e-5 * min(loss, 10)

@@ -9,26 +9,47 @@ from torch import Tensor, nn
 
 from fld.errors import InputError
 
+HUB = "hf-hub:"
 
-def create_timm_model(name: str, pretrained: bool, **arguments: Any) -> Any:
-    if not isinstance(name, str) or not timm.is_model(name):
-        raise InputError(f"timm has no model '{name}': set model.name to one of timm.list_models()")
+
+def create_timm_model(name: str, pretrained: bool | str, **arguments: Any) -> Any:
+    """`pretrained` may also name the weights: a local file, or `hf-hub:` and a repository."""
+    if not isinstance(name, str) or not (name.startswith(HUB) or timm.is_model(name)):
+        raise InputError(f"timm has no model '{name}': set model.name to one of timm.list_models(), or to {HUB}NAME")
+    if isinstance(pretrained, str):
+        source = {"hf_hub_id": pretrained.removeprefix(HUB), "url": ""} if pretrained.startswith(HUB) else {}
+        arguments["pretrained_cfg_overlay"] = source or {"file": pretrained}
     try:
-        return timm.create_model(name, pretrained=pretrained, num_classes=0, **arguments)
+        return timm.create_model(name, pretrained=bool(pretrained), num_classes=0, **arguments)
     except Exception as error:
-        if not pretrained:
+        if not pretrained and not name.startswith(HUB):
             raise
         raise InputError(
-            f"cannot load pretrained weights for {name} ({type(error).__name__}): "
-            "check the connection to huggingface.co, or start from random weights with pretrained=false"
+            f"cannot load the weights of {name} from {_source(name, pretrained)} ({type(error).__name__}): "
+            "name a file of them with pretrained=FILE, or start from random weights with pretrained=false"
         ) from error
+
+
+def _source(name: str, pretrained: bool | str) -> str:
+    if isinstance(pretrained, str):
+        return pretrained
+    listed = None if name.startswith(HUB) else timm.get_pretrained_cfg(name)
+    return listed.url if listed and isinstance(listed.url, str) and not listed.hf_hub_id else "huggingface.co"
+
+
+def without_the_hub(name: str) -> str:
+    """timm's own name for a hub model, where that builds the same network. A checkpoint then opens offline."""
+    if not name.startswith(HUB):
+        return name
+    _, architecture, changes = timm.models.load_model_config_from_hf(name.removeprefix(HUB))
+    return name if changes else architecture
 
 
 class Backbone(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, name: str, pretrained: bool, image_size: int | None) -> None:
+    def __init__(self, name: str, pretrained: bool | str, image_size: int | None) -> None:
         super().__init__()
         defaults = timm.get_pretrained_cfg(name) if timm.is_model(str(name)) else None
         is_fixed = image_size and defaults and defaults.fixed_input_size

@@ -1,17 +1,15 @@
 """One Gaussian HMM per class over a feature map's positions, in reading order."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 from sklearn.decomposition import PCA
 
-LazyMap = Callable[[], np.ndarray]  # (positions, channels); all maps together would not fit in memory
+Maps = Sequence[np.ndarray]  # each (positions, channels)
 _MAPS_FOR_PCA = 200
-
-logging.getLogger("hmmlearn").setLevel(logging.ERROR)
 
 
 @dataclass
@@ -21,16 +19,17 @@ class HiddenMarkovClassifier:
     random_state: int
     reads_maps = True
 
-    def fit(self, maps: Sequence[LazyMap], is_spoof: np.ndarray) -> None:
+    def fit(self, maps: Maps, is_spoof: np.ndarray) -> None:
+        logging.getLogger("hmmlearn").setLevel(logging.ERROR)
         some = np.random.default_rng(self.random_state).permutation(len(maps))[:_MAPS_FOR_PCA]
         self.pca = PCA(self.components, whiten=True, random_state=self.random_state)
-        self.pca.fit(np.concatenate([maps[index]() for index in some]))
-        sequences = np.stack([self.pca.transform(read()) for read in maps])
+        self.pca.fit(np.concatenate([maps[index] for index in some]))
+        sequences = np.stack([self.pca.transform(each) for each in maps])
         self.live, self.spoof = self._fitted(sequences[~is_spoof]), self._fitted(sequences[is_spoof])
 
-    def decision_function(self, maps: Sequence[LazyMap]) -> np.ndarray:
+    def decision_function(self, maps: Maps) -> np.ndarray:
         """The log-likelihood ratio of spoof to live, per position."""
-        sequences = (self.pca.transform(read()) for read in maps)
+        sequences = (self.pca.transform(each) for each in maps)
         return np.array([(self.spoof.score(each) - self.live.score(each)) / len(each) for each in sequences])
 
     def _fitted(self, sequences: np.ndarray) -> GaussianHMM:

@@ -1,6 +1,7 @@
 """One job's folder. The launch writes its settings and samples; whoever runs the job adds the rest."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,18 +13,23 @@ import yaml
 
 from fld.errors import InputError
 from fld.files import unguard_column, write_csv, write_text
+from fld.images.header import USUAL_DPI
 from fld.runs.formats import check_format
+from fld.runs.moves import found_by_content, moved_along
 from fld.runs.record import JobRecord
 from fld.runs.settings import identity
 from fld.samples.loading import COLUMNS
 
-IMAGE_COLUMNS = ["file_digest", "pixel_digest", "dpi"]
+IMAGE_COLUMNS = ["file_digest", "pixel_digest", "dpi", "compression", "fold"]
 Status = Literal["finished", "pruned", "failed", "unfinished"]
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass
 class RunFolder:
+    """Reads and writes the files of one job."""
+
     path: Path
 
     @classmethod
@@ -46,20 +52,30 @@ class RunFolder:
     @cached_property
     def job(self) -> JobRecord:
         try:
-            return JobRecord(**self.config["job"])
+            return JobRecord.read(self.config["job"])
         except (KeyError, TypeError):
             raise InputError(f"{self.path / 'config.yaml'} is damaged, or was written by a later fld") from None
 
     def write_config(self, config: Mapping[str, Any]) -> None:
-        write_text(self.path / "config.yaml", yaml.safe_dump(config, sort_keys=False))
-        self.config = dict(config)
+        write_text(self.path / "config.yaml", yaml.dump(dict(config), Dumper=_DUMPER, sort_keys=False))
+        self.config, self.job = dict(config), JobRecord.read(config["job"])
 
     def write_samples(self, samples: pd.DataFrame) -> None:
         write_csv(self.path / "images.csv", samples[IMAGE_COLUMNS])
         write_csv(self.path / "samples.csv", samples[COLUMNS])
 
     def samples(self) -> pd.DataFrame:
-        return self._read("samples.csv").join(self._read("images.csv"))
+        """`fold` is NaN for an image that is in no fold of cross-validation."""
+        images = self._read("images.csv").reindex(columns=IMAGE_COLUMNS)  # format 1 lacks some
+        images = images.assign(dpi=images.dpi.fillna(USUAL_DPI), compression=images.compression.astype(str).fillna(""))
+        return self._read("samples.csv").join(images)
+
+    def located(self, root: str | os.PathLike[str] | None = None) -> pd.DataFrame:
+        """`samples`, with the paths that the images have now: below `root`, or moved along with this folder."""
+        samples = self.samples()
+        if root is not None:
+            return samples.assign(path=found_by_content(samples, Path(root)))
+        return samples.assign(path=moved_along(samples.path, Path(self.config["out"]), self.path.absolute().parent))
 
     def scores(self) -> pd.DataFrame:
         return self._read("scores.csv")
@@ -85,6 +101,10 @@ class RunFolder:
         if (self.path / "pruned.txt").exists():
             return "pruned"
         return "failed" if self.error else "unfinished"
+
+    @property
+    def is_done(self) -> bool:
+        return self.status in ("finished", "pruned")
 
     @property
     def pruning_note(self) -> str:
@@ -117,6 +137,6 @@ class RunFolder:
 
 
 def _typed(column: pd.Series) -> pd.Series:
-    if column.name in ("score", "dpi"):
+    if column.name in ("score", "dpi", "fold"):
         return column.replace("", "nan").astype(float)
     return column == "True" if column.name == "is_bonafide" else unguard_column(column)

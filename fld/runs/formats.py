@@ -1,5 +1,6 @@
 """The version of run folders, checkpoints and exports, and how a model file is found."""
 
+import glob
 import os
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def find_model(run: str | os.PathLike[str] | None) -> Path:
     if not run:
         raise InputError("say which trained run to use: run=FOLDER")
     path = Path(str(run)).expanduser().absolute()
+    if not path.exists() and len(matches := glob.glob(str(path))) == 1:  # noqa: PTH207 - cmd leaves * to the program
+        path = Path(matches[0])
     if path.is_file():
         return path
     if not path.is_dir():

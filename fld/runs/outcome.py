@@ -15,9 +15,17 @@ from fld.runs.folder import RunFolder
 from fld.runs.formats import FORMAT
 from fld.samples.loading import COLUMNS
 
+FITTED_FILE = "fitted.pt"
+
+
+class Pruned(Exception):
+    """A job was stopped early for falling behind. It has no outcome."""
+
 
 @dataclass
 class Outcome:
+    """What a job found: its scores and threshold, and the facts that metrics.json adds."""
+
     scores: pd.DataFrame
     threshold: float
     trained_materials: Collection[str]
@@ -47,10 +55,30 @@ class Outcome:
         }
 
 
-def finish(run: RunFolder, scores: pd.DataFrame, metrics: dict[str, Any]) -> None:
-    write_csv(run.path / "scores.csv", scores[[*COLUMNS, "score"]])
+def finish(run: RunFolder, outcome: Outcome, seconds: float) -> dict[str, Any]:
+    metrics = outcome.metrics() | {"seconds": round(seconds, 2)}
+    write_csv(run.path / "scores.csv", outcome.scores[[*COLUMNS, "score"]])
     write_text(run.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
-    (run.path / "last.ckpt").unlink(missing_ok=True)
+    _remove_fits(run)
+    return metrics
+
+
+def finish_pruned(run: RunFolder, note: str) -> None:
+    if (first_fold := run.path / "folds/fold1/history.csv").exists():
+        write_text(run.path / "history.csv", first_fold.read_text())
+    write_text(run.path / "pruned.txt", note)
+    _remove_fits(run)
+
+
+def scored_samples(samples: pd.DataFrame, scores: pd.Series) -> pd.DataFrame:
+    """The rows of scores.csv. An image in a fold is validation, and one without a score has failed."""
+    rows = samples.assign(split=samples.split.mask(samples.fold.notna(), "val"), score=scores)
+    return rows[rows.split != "train"]
+
+
+def _remove_fits(run: RunFolder) -> None:
+    for file in list(run.path.rglob(FITTED_FILE)):
+        file.unlink()
 
 
 def materials_in_training(samples: pd.DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,10 +21,14 @@ class JobRecord:
     images: str = ""  # a digest of their pixels, labels and split
     sensor: str = ""
     marks: list[str] = field(default_factory=list)
-    architecture: dict[str, Any] = field(default_factory=dict)  # the overrides that choose this network again
+    wiring: dict[str, str] = field(default_factory=dict)  # the interpolation behind each key that repeats another
     start: str | None = None  # a digest of the model that the job starts from
     trial: int | None = None  # its number in a search
     hash: str = ""
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any]) -> "JobRecord":
+        return cls(**{key: value for key, value in stored.items() if key != "architecture"})  # format 1 has that too
 
     @property
     def label(self) -> str:

@@ -1,27 +1,13 @@
 """A job's settings as the flat keys that users type."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any
 
 from fld.files import digest
+from fld.runs.known_settings import SETTINGS, setting
 from fld.runs.record import JobRecord
 
-PATH_KEYS = ("data.root", "data.file", "init", "run")
-# These change how a job is run or logged, but not what it computes.
-OPERATIONAL_KEYS = (
-    "out",
-    "allow_code_change",
-    "skip_unreadable",
-    "logger",
-    "wandb",
-    "launcher",
-    "sweep",
-    "cache.gigabytes",
-    "hardware.workers",
-    "hardware.threads",
-    "trainer.enable_progress_bar",
-)
+PATH_KEYS = tuple(key for key, known in SETTINGS.items() if known.is_path)
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -42,7 +28,9 @@ def deciding_settings(config: Mapping[str, Any]) -> dict[str, Any]:
     """The resolved settings that decide a result, given its samples and the model that it starts from."""
     elsewhere = ("job", "environment", "data", "split", "init", "run", "test")
     flat = flatten({key: value for key, value in config.items() if key not in elsewhere})
-    return {key: value for key, value in flat.items() if not is_operational(key)}
+    return {
+        key: "a file" if is_local_path(key, value) else value for key, value in flat.items() if not is_operational(key)
+    }
 
 
 def identity(config: Mapping[str, Any], job: JobRecord, with_seed: bool = True) -> str:
@@ -54,7 +42,11 @@ def identity(config: Mapping[str, Any], job: JobRecord, with_seed: bool = True) 
 
 
 def is_operational(key: str) -> bool:
-    return key in OPERATIONAL_KEYS or key.partition(".")[0] in OPERATIONAL_KEYS
+    return setting(key).is_operational
+
+
+def is_local_path(key: str, value: Any) -> bool:
+    return setting(key).is_path and isinstance(value, str) and not value.startswith("hf-hub:")
 
 
 def as_text(value: Any) -> str:
@@ -66,13 +58,3 @@ def as_text(value: Any) -> str:
 def alias(value: Any, salt: str) -> str:
     """A stand-in that tells values apart without revealing them."""
     return digest([value, salt])[:6]
-
-
-def with_operational_settings(config: Mapping[str, Any], latest: Mapping[str, Any]) -> dict[str, Any]:
-    """A job that is continued takes these from the command that continues it."""
-    merged = copy.deepcopy(dict(config))
-    for key in OPERATIONAL_KEYS:
-        group, _, name = key.rpartition(".")
-        if name in (source := latest[group] if group else latest):
-            (merged[group] if group else merged)[name] = source[name]
-    return merged

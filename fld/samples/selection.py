@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from hydra.utils import get_method
 
@@ -11,7 +12,7 @@ from fld.errors import InputError, listing
 from fld.files import digest
 from fld.images.cache import ArrayCache
 from fld.images.pixels import PixelStore
-from fld.samples.groups import has_subjects
+from fld.samples.groups import deal_folds, has_subjects, linked_groups
 from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, load_samples, with_dpi
 from fld.samples.splits import has_official_split, test_set
 
@@ -52,11 +53,17 @@ class Selector:
         return sorted(testable.attack_type[~testable.is_bonafide].unique())
 
     def select(self, settings: Settings) -> pd.DataFrame:
-        arguments = [settings["data"], settings["split"], settings.get("test", True), settings["skip_unreadable"]]
+        split = dict(settings["split"])
+        if settings.get("cv") and "val_share" in split:
+            split["val_share"] = 0  # the folds take its place
+        arguments: list[Any] = [settings["data"], split, settings.get("test", True), settings["skip_unreadable"]]
         key = digest(arguments)
         if key not in self._selections:
             self._selections[key] = self._select(*arguments)
-        return self._selections[key]
+        samples = self._selections[key]
+        if limit := settings.get("limit_images"):
+            samples = _a_few(samples, limit)
+        return _with_folds(samples, settings.get("cv"), split.get("seed", 0))
 
     def _select(self, data: Settings, split: Settings, test: bool, skip_unreadable: bool) -> pd.DataFrame:
         samples, sources = self.scan(data), self.sensors(data)
@@ -75,7 +82,8 @@ class Selector:
         _check_labels(samples[samples.problem == ""])
         chosen = get_method(split["_target_"])(samples, **arguments)
         _count_left_out(samples.drop(chosen.index), chosen)
-        is_kept = (chosen.problem == "").where(chosen.split != "test", test)
+        is_test = chosen.split == "test"
+        is_kept = (is_test & test) | (~is_test & (chosen.problem == ""))
         return chosen.assign(is_official=chosen.is_official & split["keeps_test_set"])[is_kept].reset_index(drop=True)
 
 
@@ -94,6 +102,24 @@ def marks(samples: pd.DataFrame, ids_restart: bool | None) -> list[str]:
     if ids_restart is False or not samples.is_official[is_test].any():
         return [*found, "fingers shared"]
     return found if ids_restart else [*found, "ids recur in test"]
+
+
+def _a_few(samples: pd.DataFrame, limit: int) -> pd.DataFrame:
+    shuffled = samples.sample(frac=1, random_state=0)
+    return shuffled.groupby(["split", "is_bonafide"]).head(limit).sort_index().reset_index(drop=True)
+
+
+def _with_folds(samples: pd.DataFrame, folds: int | None, seed: int) -> pd.DataFrame:
+    if not folds:
+        return samples.assign(fold=np.nan)
+    training = samples[samples.split == "train"]
+    subjects = pd.Series(linked_groups(training, by_subject=True)).groupby(training.is_bonafide.to_numpy()).nunique()
+    if subjects.min() < 2:
+        raise InputError("cv needs two training subjects of each class: check data.subject_pattern, or set cv=null")
+    if subjects.min() < folds:
+        folds = int(subjects.min())
+        say_once(f"One class has only {folds} training subjects, so cv has {folds} folds")
+    return samples.assign(fold=pd.Series(deal_folds(training, folds, seed), training.index, float))
 
 
 def _target_sensors(samples: pd.DataFrame, target: Any, sources: list[str], known: Settings) -> list[str]:

@@ -18,6 +18,10 @@ def by_subject(samples: pd.DataFrame, seed: int, val_share: float, test_share: f
     return official(samples.assign(split="", is_official=False), seed, val_share, test_share)
 
 
+def everything(samples: pd.DataFrame, seed: int, val_share: float) -> pd.DataFrame:
+    return _with_validation(samples.assign(split="train"), val_share, seed)
+
+
 def random(samples: pd.DataFrame, seed: int, val_share: float, test_share: float) -> pd.DataFrame:
     """Both shares are of all images, as in the TL-Efficient-SE paper."""
     samples = samples.assign(split="train")

@@ -1,1 +1,1 @@
-"""Training: the LightningModule, one job from its folder to its scores, hardware and W&B."""
+"""The LightningModule, with its losses, schedules, callbacks and loggers. It knows no run folder."""

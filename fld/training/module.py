@@ -1,140 +1,219 @@
 """The one LightningModule."""
 
+import inspect
 import math
-from collections.abc import Mapping
-from typing import Any
+import time
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
+import pandas as pd
 import torch
-from hydra.utils import get_class
 from lightning import LightningModule
+from lightning.pytorch.utilities import move_data_to_device
 from torch import Tensor, nn
-from torch.nn import functional as F
-from torchmetrics import MeanMetric, Metric, MetricCollection
-from torchmetrics import classification as C
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 
-from fld.data.datamodule import Batch
+from fld.data.examples import Batch
 from fld.errors import InputError
+from fld.inference.checkpoint import TrainedModel, load_network
+from fld.metrics.scores import liveness
+from fld.metrics.thresholds import Criterion
+from fld.models.network import Network, Output
+from fld.training.error_rates import EpochScores, epoch_figures
+from fld.training.losses import Loss, spoof_loss
 
-
-class EpochMetrics(nn.Module):
-    """Collects an epoch's logits and updates torchmetrics once: per step, it would cost more than training a head."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        metrics: dict[str, Metric | MetricCollection] = {
-            "accuracy": C.BinaryAccuracy(),
-            "precision": C.BinaryPrecision(),
-            "recall": C.BinaryRecall(),
-            "f1": C.BinaryF1Score(),
-            "specificity": C.BinarySpecificity(),
-            "auc": C.BinaryAUROC(),
-        }
-        self.metrics, self.loss = MetricCollection(metrics, compute_groups=False), MeanMetric()
-        self.steps: list[tuple[Tensor, Tensor]] = []
-
-    def add(self, logits: Tensor, is_spoof: Tensor) -> None:
-        self.steps.append((logits.detach().float(), is_spoof))
-
-    def pop(self, prefix: str) -> dict[str, float]:
-        if not self.steps:
-            return {}
-        logits, is_spoof = map(torch.cat, zip(*self.steps, strict=True))
-        if not logits.isfinite().all():
-            raise InputError("the loss is NaN: training diverged, so lower lr")
-        self.metrics.update(logits.sigmoid(), is_spoof.long())
-        self.loss.update(F.binary_cross_entropy_with_logits(logits, is_spoof.float(), reduction="none"))
-        values = {name: float(value) for name, value in self.metrics.compute().items()}
-        bpcer, apcer = 1 - values.pop("specificity"), 1 - values["recall"]
-        values |= {"bpcer": bpcer, "apcer_pooled": apcer, "ace": (bpcer + apcer) / 2}
-        values = {name: round(value, 6) for name, value in values.items()} | {"loss": float(self.loss.compute())}
-        self.steps.clear()
-        self.metrics.reset()
-        self.loss.reset()
-        return {f"{prefix}_{name}": value for name, value in values.items()}
+_TRAINING_FIGURES = ("loss", "ace", "bpcer", "apcer_pooled", "accuracy", "precision", "recall", "f1", "auc")
 
 
 class LivenessModule(LightningModule):
-    """Trains `network`, which maps a batch to spoof logits, and keeps the weights of the best epoch."""
+    """Trains a network to give the logit of being a spoof, and logs `train/loss`, `val/ace` and their siblings.
 
-    def __init__(self, network: nn.Module, recipe: Mapping[str, Any], hardware: Any, examples: int) -> None:
+    To add a term to the loss, override `compute_loss`.
+
+    Args:
+        loss: called as `loss(logits, targets)`, where a spoof's target is 1. The default is cross-entropy.
+        optimizer: makes one from the weights. The default is Adam.
+        schedule: makes a scheduler from the optimiser. One with a `total_steps` argument is given that number.
+        schedule_interval: "step" or "epoch". The default is "step" for a schedule with `total_steps`.
+        class_weights: of live images and of spoofs in the loss.
+        full_batch: take one step per epoch.
+        threshold: a number or a criterion, at which the validation rates are taken.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        loss: Loss | None = None,
+        optimizer: Callable[[list[nn.Parameter]], Optimizer] = torch.optim.Adam,
+        schedule: Callable[..., LRScheduler] | None = None,
+        schedule_interval: str | None = None,
+        label_smoothing: float = 0.0,
+        class_weights: tuple[float, float] | None = None,
+        full_batch: bool = False,
+        threshold: float | str = 0.5,
+    ) -> None:
         super().__init__()
-        self.network, self.recipe, self.hardware, self.examples = network, recipe, hardware, examples
-        self.on_training, self.on_validation = EpochMetrics(), EpochMetrics()
-        self.history: list[dict[str, float]] = []
-        self.best_weights: dict[str, Tensor] = {}
+        self.network, self.loss = network, nn.BCEWithLogitsLoss() if loss is None else loss
+        self.make_optimizer, self.make_schedule, self.schedule_interval = optimizer, schedule, schedule_interval
+        self.label_smoothing, self.class_weights = label_smoothing, class_weights
+        self.full_batch, self.threshold = full_batch, threshold
+        self.train_scores, self.held_out_scores = EpochScores(), EpochScores()
+        self.architecture: dict[str, Any] | None = None  # lets a checkpoint rebuild the network
+        self.validates_in_float32 = False
+        self._validation: tuple[pd.DataFrame, dict[str, float]] | None = None
 
-    def on_fit_start(self) -> None:
-        torch.set_num_threads(self.hardware.threads)  # DDP's processes start afresh
+    @classmethod
+    def load_from_checkpoint(cls, checkpoint_path: Any, map_location: Any = None, **arguments: Any) -> Self:  # type: ignore[override]
+        """Open a run's model.ckpt, or a Lightning checkpoint of this module. No code in the file is run."""
+        arguments.pop("weights_only", None)
+        path = Path(checkpoint_path)
+        content = torch.load(path, "cpu", weights_only=True)
+        if "pytorch-lightning_version" not in content:
+            model = TrainedModel.load(path)
+            module = cls(model.network, threshold=arguments.pop("threshold", model.threshold), **arguments)
+        else:
+            network = arguments.pop("network", None) or load_network(content["architecture"], path)
+            module = cls(network, **arguments)
+            module.load_state_dict(content["state_dict"])
+        module.architecture = content["architecture"]
+        return module.to(map_location or "cpu").eval()
 
-    def on_train_epoch_start(self) -> None:
-        entropy = [self.recipe["seed"], self.current_epoch, self.global_rank]
-        torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+    def forward(self, pixels: Tensor, dpi: float = 500) -> Tensor:
+        """From 8-bit grey pixels (images, height, width) to spoof logits."""
+        if pixels.dtype != torch.uint8 or pixels.ndim != 3:
+            raise InputError(
+                "the module takes uint8 pixels, (images, height, width); its `network` takes prepared ones"
+            )
+        return self.network(self.network.prepare(pixels, dpi))
 
-    def training_step(self, batch: Batch) -> Tensor:
-        logits = self.network(batch.inputs)
-        self.on_training.add(logits if logits.ndim == 1 else logits.amax(1), batch.is_spoof)
-        loss = spoof_loss(logits.float(), batch, self.recipe["label_smoothing"])
-        if self.recipe["optimizer"].get("full_batch"):  # Lightning averages over batches; the last one is smaller
-            return loss * len(logits) * self.trainer.world_size * self.trainer.accumulate_grad_batches / self.examples
+    def outputs(self, batch: Batch) -> Output:
+        network = self.network
+        if batch.features is None:
+            parts = [network.with_embedding(network, images) for images in self._prepared(batch)]
+            return Output(*map(torch.cat, zip(*parts, strict=True)))
+        return network.with_embedding(network.decide, batch.features)
+
+    def compute_loss(self, output: Output, batch: Batch) -> Tensor:
+        logits = output.logits.float()
+        return spoof_loss(
+            self.loss, logits, batch.is_spoof, batch.is_imitation, self.label_smoothing, self.class_weights
+        )
+
+    def training_step(self, batch: Batch, batch_idx: int = 0) -> Tensor:
+        output = self.outputs(batch)
+        loss = self.compute_loss(output, batch)
+        self.train_scores.update(output.logits, batch)
+        if (self.global_step + 1) % max(self.trainer.log_every_n_steps, 1) == 0:  # type: ignore[attr-defined]
+            step = {"train/step_loss": loss, "lr": self.trainer.optimizers[0].param_groups[0]["lr"]}
+            self.log_dict(step, batch_size=len(batch.row))
+        if self.full_batch:  # Lightning averages over batches, but the last one has another size
+            return loss * len(batch.row) * self._per_image_share
         return loss
 
-    def validation_step(self, batch: Batch) -> None:
-        self.on_validation.add(self.network(batch.inputs), batch.is_spoof)
+    def validation_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        with torch.autocast(self.device.type, enabled=False) if self.validates_in_float32 else nullcontext():
+            self.held_out_scores.update(self.outputs(batch).logits, batch)
+
+    def test_step(self, batch: Batch, batch_idx: int = 0) -> None:
+        self.held_out_scores.update(self.outputs(batch).logits, batch)
+
+    def predict_step(self, batch: Batch, batch_idx: int = 0) -> Tensor:
+        """Liveness scores from 0 to 1."""
+        return torch.from_numpy(liveness(self.outputs(batch).logits.float().cpu().numpy()))
+
+    def validation(self) -> tuple[pd.DataFrame, dict[str, float]]:
+        """The latest validation's scores by row, and its figures. Callbacks may ask once its batches are done."""
+        if self._validation is None:
+            scores = self._held_out()
+            self._validation = scores, epoch_figures(scores, self.threshold)
+        return self._validation
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit" and self.full_batch:
+            batches = self.trainer.datamodule.train_dataloader().dataset  # type: ignore[attr-defined]
+            self.trainer.accumulate_grad_batches = len(batches)
+            self._per_image_share = self.trainer.world_size * len(batches) / len(batches.rows)
+
+    def on_fit_start(self) -> None:
+        if hasattr(self.network, "start_from") and self.trainer.ckpt_path is None:
+            self._start_network()
+
+    def on_train_epoch_start(self) -> None:
+        self.train_scores.reset()
+        self._epoch_started = self._last_step_ended = time.perf_counter()
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        if batch_idx == 0 and batch.features is not None and not self.network.is_frozen:
+            raise InputError("cached features cannot train a backbone that was unfrozen: add cache.features=false")
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self._last_step_ended = time.perf_counter()
 
     def on_train_epoch_end(self) -> None:
-        metrics = self.on_training.pop("train") | self.on_validation.pop("val")
-        self.log_dict(metrics, logger=False)
-        self.history.append({"epoch": len(self.history) + 1, **metrics})
-        if best_epoch(self.history) == len(self.history):
-            self.best_weights = {
-                name: tensor.to("cpu", copy=True) for name, tensor in self.network.state_dict().items()
-            }
-        if is_complete(self.history, self.recipe):
-            self.trainer.should_stop = True
+        scores = self.train_scores.table(may_overflow=str(self.trainer.precision).startswith("16"))
+        figures = {name: value for name, value in epoch_figures(scores).items() if name in _TRAINING_FIGURES}
+        self._log_figures("train", figures)
+        self._log_figures("train", {"images_per_second": len(scores) / (self._last_step_ended - self._epoch_started)})
+
+    def on_validation_epoch_start(self) -> None:
+        self.held_out_scores.reset()
+        self._validation = None
+
+    def on_validation_epoch_end(self) -> None:
+        self._log_figures("val", self.validation()[1])
+
+    def on_test_epoch_start(self) -> None:
+        self.held_out_scores.reset()
+
+    def on_test_epoch_end(self) -> None:
+        criterion = Criterion.parse(self.threshold)
+        if criterion.kind != "fixed" and self._validation is None:
+            raise InputError(f"threshold={self.threshold} is fitted on validation: call trainer.validate first")
+        threshold = criterion.fit(self._validation[0]) if self._validation else criterion.value
+        self._log_figures("test", epoch_figures(self._held_out(), threshold))
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        is_latest = best_epoch(self.history) == len(self.history)
-        latest = {name.removeprefix("network."): tensor for name, tensor in checkpoint["state_dict"].items()}
-        checkpoint |= {"history": self.history, "best_weights": latest if is_latest else self.best_weights}
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.history, self.best_weights = checkpoint["history"], checkpoint["best_weights"]
+        checkpoint["architecture"] = self.architecture
 
     def configure_optimizers(self) -> Any:
-        arguments = {
-            key: value for key, value in self.recipe["optimizer"].items() if key not in ("_target_", "full_batch")
-        }
-        kind = get_class(self.recipe["optimizer"]["_target_"])
-        if self.hardware.fused_optimizer and kind in (torch.optim.Adam, torch.optim.AdamW, torch.optim.SGD):
-            arguments["fused"] = True
-        optimizer = kind(
-            [weight for weight in self.parameters() if weight.requires_grad], self.recipe["lr"], **arguments
-        )
-        if self.recipe["schedule"] == "constant":
+        optimizer = self.make_optimizer([weight for weight in self.parameters() if weight.requires_grad])
+        if self.make_schedule is None:
             return optimizer
-        steps = max(math.ceil(self.trainer.estimated_stepping_batches), 10)
-        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, self.recipe["lr"], steps, pct_start=0.15)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cycle, "interval": "step"}}
+        make, interval = self.make_schedule, self.schedule_interval
+        if "total_steps" in inspect.signature(make).parameters:
+            make, interval = partial(make, total_steps=math.ceil(self.trainer.estimated_stepping_batches)), "step"
+        scheduler = {"scheduler": make(optimizer), "interval": interval or "epoch"}
+        if isinstance(scheduler["scheduler"], ReduceLROnPlateau):
+            scheduler["monitor"] = "val/loss"
+        return {"optimizer": optimizer, "lr_scheduler": scheduler}
 
+    def _prepared(self, batch: Batch) -> list[Tensor]:
+        """The network's inputs: one tensor, unless it keeps sizes that differ."""
+        if isinstance(batch.pixels, Tensor):
+            return [self.network.prepare(batch.pixels, float(batch.dpi[0]))]
+        pairs = zip(batch.pixels or [], batch.dpi.tolist(), strict=True)
+        images = [self.network.prepare(pixels[None], dpi) for pixels, dpi in pairs]
+        return [torch.cat(images)] if self.network.has_fixed_size else images
 
-def spoof_loss(logits: Tensor, batch: Batch, smoothing: float) -> Tensor:
-    """Of two logits, the first parts live images from real spoofs and the second from imitations."""
-    targets = batch.is_spoof * (1 - smoothing) + smoothing / 2
-    if logits.ndim == 1:
-        return F.binary_cross_entropy_with_logits(logits, targets)
-    applies = torch.stack([~batch.is_imitation, batch.is_imitation | ~batch.is_spoof], 1)
-    return 2 * F.binary_cross_entropy_with_logits(logits, targets[:, None].expand_as(logits), applies.float())
+    @torch.no_grad()
+    def _start_network(self) -> None:
+        """Let a network fit what it can in closed form, from all training features."""
+        columns = []
+        for batch in self.trainer.datamodule.training_views():  # type: ignore[attr-defined]
+            batch = move_data_to_device(batch, self.device)
+            features = batch.features
+            if features is None:
+                features = torch.cat([self.network.extract(images) for images in self._prepared(batch)])
+            columns.append((features, batch.is_spoof, batch.is_changed, batch.subject))
+        self.network.start_from(*map(torch.cat, zip(*columns, strict=True)))  # type: ignore[operator]
 
+    def _held_out(self) -> pd.DataFrame:
+        scores = self.held_out_scores.table()
+        return scores[~scores.index.duplicated()]  # DDP fills up its last batches with repeats
 
-def best_epoch(history: list[dict[str, float]]) -> int:
-    """By validation ACE, then loss; the last epoch where there is no validation."""
-    if "val_ace" not in history[0]:
-        return len(history)
-    return int(min(history, key=lambda row: (row["val_ace"], row["val_loss"]))["epoch"])
-
-
-def is_complete(history: list[dict[str, float]], recipe: Mapping[str, Any]) -> bool:
-    if not history:
-        return False
-    return len(history) >= recipe["epochs"] or len(history) - best_epoch(history) >= (recipe["patience"] or math.inf)
+    def _log_figures(self, stage: str, figures: dict[str, float]) -> None:
+        self.log_dict({f"{stage}/{name}": value for name, value in figures.items()})

@@ -26,8 +26,9 @@ def test_a_sweep_decodes_and_extracts_each_image_once(own_prints, tmp_path, monk
     monkeypatch.setattr(Backbone, "forward", lambda self, images: extracted.extend(images) or forward(self, images))
     for out in "ab":
         launch("train", tmp_path / out, "-m", "data=folder", f"data.root={own_prints}", *FROZEN, "lr=0.1,0.01")
-    assert len(decoded) == len({image.numpy().tobytes() for image in extracted}) == 66
-    assert len(extracted) == 68  # with the last batch of four filled up
+    assert len(decoded) == 66
+    assert len({image.numpy().tobytes() for image in extracted}) == 66 + 1  # and the image that tests each job's recipe
+    assert len(extracted) == 68 + 4  # with the last batch of four filled up
 
 
 @pytest.mark.parametrize("pool", ["max", "avg", "stoch"])

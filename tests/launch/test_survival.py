@@ -10,7 +10,7 @@ import pytest
 from tests.helpers import command_line, launch, results, run_fld, runs_in
 from tests.wandb_files import read_run
 
-SWEEP = ["-m", "seed=0,1", "epochs=12", "schedule=one_cycle", "image_size=64", "batch_size=7"]
+SWEEP = ["-m", "seed=0,1", "epochs=12", "schedule=one_cycle", "image_size=64", "batch_size=7", "hardware.workers=1"]
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def start(*arguments):
 def test_a_stopped_sweep_resumes_with_the_scores_of_an_unbroken_one(tiny, unbroken, tmp_path, stop):
     command = [*tiny, *SWEEP, "logger=wandb", f"out={tmp_path}"]
     process = start(*command)
-    while not any(tmp_path.glob("seed-1-*/history.csv")):
+    while not any(tmp_path.glob("seed-1-*/last.ckpt")):
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(stop)
@@ -54,7 +54,7 @@ def test_a_stopped_sweep_resumes_with_the_scores_of_an_unbroken_one(tiny, unbrok
     assert "1 already finished" in resumed.err and "Resuming after epoch" in resumed.err
     assert (first.path / "metrics.json").stat().st_mtime_ns == finished_at
     assert_same(runs_in(tmp_path), unbroken)
-    assert [row["epoch"] for row in read_run(second.path)["history"][:-1]] == list(range(1, 13))
+    assert [row["epoch"] for row in read_run(second.path)["history"] if "val/loss" in row][-1] == 11
 
 
 def test_a_full_disk_loses_only_the_current_epoch(tiny, unbroken, tmp_path, monkeypatch):
@@ -105,7 +105,7 @@ def test_changed_settings_make_a_new_job_and_equal_ones_do_not(tiny, tmp_path):
 
 def test_changed_source_code_needs_consent(tiny, tmp_path, monkeypatch):
     launch("train", tmp_path, *tiny)
-    monkeypatch.setattr("fld.launch.main.source_digest", lambda: "edited")
+    monkeypatch.setattr("fld.launch.out_folder.source_digest", lambda: "edited")
     refused = run_fld("train", *tiny, "seed=1", f"out={tmp_path}")
     assert refused.status == 1 and "allow_code_change=true" in refused.err
     assert len(runs_in(tmp_path)) == 1

@@ -11,7 +11,9 @@ def test_every_classifier_on_a_trained_runs_features(trained, prints, tmp_path):
     launch("probe", tmp_path, "-m", "sweep=classifiers", *data, f"init={trained.path}", "logger=csv")
     table = results(tmp_path)
     assert table.classifier.tolist() == CLASSIFIERS.split()
-    assert sorted(table["rank"]) == list(range(1, 12))
+    assert table["rank"].equals(
+        table[["val_ace", "val_loss"]].round(9).apply(tuple, axis=1).rank(method="min").astype(int)
+    )
     assert (table.test_auc > 0.6).all(), table.test_auc
 
 

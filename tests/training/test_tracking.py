@@ -25,7 +25,9 @@ def test_the_main_sweep_leaves_three_runs_in_one_group_without_a_login(tmp_path)
     for run, seen, pool in zip(runs, logged, ["max", "avg", "stoch"], strict=True):
         assert (seen["config"]["model"], seen["config"]["pool"], seen["config"]["lr"]) == ("resnet50_dual", pool, 1e-4)
         assert seen["summary"]["test_ace"] == run.metrics["test"]["ace"]
-        assert [row["val/loss"] for row in seen["history"][:2]] == pytest.approx(list(run.history().val_loss))
+        assert [row["val/loss"] for row in seen["history"] if "val/loss" in row] == pytest.approx(
+            list(run.history().val_loss)
+        )
         assert {key.split(".")[0] for key in seen["history"][-1]} >= {"roc_table", "det_table", "confusion_table"}
         assert seen["exit_code"] == 0
     shutil.rmtree(tmp_path / "runs")
@@ -56,7 +58,7 @@ def test_no_name_from_the_data_reaches_wandb(own_prints, tmp_path):
         for file in run.path.glob("wandb/offline-run-*/**/*")
         if file.is_file()
     ]
-    assert sum(file.suffix == ".wandb" for file in files) == 4
+    assert sum(file.suffix == ".wandb" for file in files) == 2  # both roots hold the same images
     assert [file for file in files if b"PLANTED" in file.read_bytes() or b"\x89PNG" in file.read_bytes()] == []
 
 

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 import torch
 
-from fld.data.datamodule import ShuffledBatches
-from fld.training.module import best_epoch
+import fld
+from fld.data.batches import ShuffledBatches
+from fld.metrics.monitor import cost
 from tests.helpers import launch, run_fld, same_weights, weights
 
 
@@ -21,6 +22,7 @@ def test_the_run_folder(trained):
         "metrics.json",
         "history.csv",
         "model.ckpt",
+        "csv",
     }
     header = "path,sensor,subject,split,is_bonafide,attack_type"
     assert (trained.path / "samples.csv").read_text().startswith(header + "\n")
@@ -32,19 +34,21 @@ def test_the_run_folder(trained):
     assert trained.config["environment"]["versions"]["torch"] == torch.__version__.partition("+")[0]
 
 
-def test_validation_picks_the_epoch_and_torchmetrics_agrees_with_the_final_figures(trained):
+def test_validation_picks_the_epoch_and_the_history_agrees_with_the_final_figures(trained):
     chosen = trained.history().sort_values(["val_ace", "val_loss"]).iloc[0]
     assert chosen.epoch == trained.metrics["epoch"]
     for name in ("loss", "ace", "accuracy", "precision", "recall", "f1", "auc", "bpcer", "apcer_pooled"):
         assert chosen[f"val_{name}"] == pytest.approx(trained.metrics["val"][name], abs=1e-4)
 
 
-def test_ace_comes_before_loss():
-    history = [
-        {"epoch": n + 1, "val_ace": ace, "val_loss": loss}
-        for n, (ace, loss) in enumerate([(0.1, 0.5), (0.1, 0.4), (0.2, 0.1)])
+def test_the_monitored_figure_comes_before_loss():
+    figures = [
+        {"ace": 0.1, "tdr1": 0.5, "loss": 0.5},
+        {"ace": 0.1, "tdr1": 0.4, "loss": 0.4},
+        {"ace": 0.2, "loss": 0.1},
     ]
-    assert best_epoch(history) == 2
+    best = {name: figures.index(min(figures, key=lambda row: cost(row, name))) for name in ("ace", "tdr1", "loss")}
+    assert best == {"ace": 1, "tdr1": 0, "loss": 2}
 
 
 def test_a_model_learns_the_synthetic_task_but_not_shuffled_labels(tmp_path):
@@ -82,11 +86,15 @@ def test_gd_takes_one_full_batch_step_per_epoch(tiny, tmp_path):
 
 
 @pytest.mark.parametrize("processes", [1, 2])
-def test_batches_cover_each_epoch_and_never_hold_one_image(processes):
+def test_batches_cover_each_epoch_and_never_hold_one_image(tiny, processes):
+    examples = fld.build(*tiny, "augment=false")[1].examples
     for count in range(4, 30):
-        batches = [list(ShuffledBatches(np.arange(count), 8, 0, 0, rank, processes)) for rank in range(processes)]
-        assert sorted(draw.row for of_rank in batches for batch in of_rank for draw in batch) == list(range(count))
-        assert min(len(batch) for of_rank in batches for batch in of_rank) >= 2
+        rows, views = np.arange(count), np.zeros(count, int)
+        batches = [
+            batch for rank in range(processes) for batch in ShuffledBatches(examples, rows, views, 8, rank, processes)
+        ]
+        assert sorted(row for batch in batches for row in batch.row.tolist()) == list(range(count))
+        assert min(len(batch.row) for batch in batches) >= 2
 
 
 def test_patience_stops_early(tiny, tmp_path):

@@ -1,0 +1,6 @@
+# @package _global_
+logger:
+  wandb: {}
+wandb:
+  project: fld
+  entity: null

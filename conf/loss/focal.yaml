@@ -1,0 +1,2 @@
+_target_: fld.training.losses.FocalLoss
+gamma: 2.0

@@ -1,0 +1,2 @@
+# No scheduler: the rate stays at lr.
+{}

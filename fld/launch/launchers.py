@@ -1,0 +1,82 @@
+"""Handing job folders to one of Hydra's launchers."""
+
+import copy
+import itertools
+import logging
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from hydra._internal.callbacks import Callbacks
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from fld.console import say
+from fld.errors import describe
+from fld.launch.overrides import as_override, escaped
+from fld.launch.request import Request
+from fld.launch.worker import execute
+from fld.machine import Share, usable_cores
+from fld.runs.folder import RunFolder
+
+
+def launcher_name(request: Request) -> str:
+    return request.launch_config.hydra.runtime.choices["hydra/launcher"]
+
+
+def hand_to_launcher(request: Request, runs: Sequence[RunFolder]) -> None:
+    folder, config = request.out / ".launcher", copy.deepcopy(request.launch_config)
+    config.hydra.sweep.dir = escaped(str(folder))
+    config.hydra.overrides.hydra.append(f"hydra.sweep.dir={as_override(str(folder))}")
+    task = _Task([run.path for run in runs], _slots(config, len(runs)), folder / uuid.uuid4().hex)
+    context = HydraContext(request.composer.loader, Callbacks(config))
+    launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=task, config=config)
+    logging.getLogger("hydra_plugins").setLevel(logging.WARNING)
+    say(f"Handing {len(runs)} jobs to the {launcher_name(request)} launcher")
+    choices = list(config.hydra.overrides.task)  # Hydra composes each job again, and needs `launcher=` for that
+    try:
+        for result in launcher.launch([choices] * len(runs), initial_job_idx=0):
+            result.return_value  # noqa: B018 - raises what the job raised
+    except Exception as error:
+        say(f"The launcher stopped: {describe(error)}")
+
+
+@dataclass
+class _Task:
+    """What a launcher calls for each job. The job's folder holds everything else."""
+
+    folders: list[Path]
+    slots: int | None
+    locks: Path
+
+    def __call__(self, _: DictConfig) -> None:
+        with self._share() as share:
+            execute(self.folders[HydraConfig.get().job.num], share)
+
+    @contextmanager
+    def _share(self) -> Iterator[Share]:
+        if self.slots is None:
+            yield Share()
+            return
+        for slot in itertools.cycle(range(self.slots)):
+            try:
+                held = FileLock(self.locks / str(slot)).acquire(timeout=0.1)
+            except Timeout:
+                continue
+            with held:
+                yield Share(slot, self.slots)
+            return
+
+
+def _slots(config: DictConfig, jobs: int) -> int | None:
+    """How many jobs share this machine; None where a scheduler hands out the cores and GPUs."""
+    cores, choice = usable_cores(), config.hydra.runtime.choices["hydra/launcher"]
+    if choice == "joblib":
+        wanted = config.hydra.launcher.n_jobs
+        return max(1, min(jobs, wanted if wanted > 0 else cores + 1 + wanted))
+    return min(jobs, cores) if choice == "submitit_local" else None
