@@ -1,51 +1,97 @@
 """The explanation page: which images to show, and their panels."""
 
-from pathlib import Path
-from typing import Any
+import math
+from dataclasses import dataclass, field
 
-from fld.images.decoding import decode, read_bytes
+import numpy as np
+import pandas as pd
+
+from fld.files import digest
+from fld.images.decoding import UnreadableImage, decode, read_bytes
 from fld.inference.checkpoint import TrainedModel
-from fld.inference.detector import Detector
-from fld.inference.pipeline import Pipeline
+from fld.inference.detector import detector_of
 from fld.inference.saliency import saliency
 from fld.reporting import panels
-from fld.runs.folder import RunFolder
+from fld.reporting.wording import SPLIT_NAMES
+
+_SAME_SCORE = 0.02  # reduced precision moves a score by less
 
 
-def worst_cases(run: Path, threshold: float, count: int) -> dict[str, list[str]]:
-    """Each class's worst errors or, if it has none, its closest calls."""
-    scores = RunFolder(run).scores()
-    scores = scores[scores.split == ("test" if (scores.split == "test").any() else "val")]
-    scores = scores.dropna(subset="score").sort_values("score", kind="stable")
-    spoofs, live = scores[~scores.is_bonafide][::-1], scores[scores.is_bonafide]
-    sections = {}
-    for ranked, is_wrong, errors, no_errors in (
-        (spoofs, spoofs.score >= threshold, "accepted spoofs", "No spoof was accepted"),
-        (live, live.score < threshold, "rejected live prints", "No live print was rejected"),
+@dataclass
+class Case:
+    """One image as the page shows it. One that could not be explained has no panels."""
+
+    path: str
+    summary: str
+    panels: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Section:
+    """Images to draw, and the complete list of errors that they lead."""
+
+    title: str
+    paths: list[str]
+    errors: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+def worst_cases(samples: pd.DataFrame, threshold: float, count: int) -> list[Section]:
+    """Each class's worst errors or, if it has none, its closest calls. `samples` have the run's `score`."""
+    split = "test" if (samples.split == "test").any() else "val"
+    scored = samples[samples.split == split].sort_values("score", kind="stable", na_position="first")
+    spoofs, live = scored[~scored.is_bonafide][::-1], scored[scored.is_bonafide]
+    sections = []
+    for ranked, is_wrong, kind, decision in (
+        (spoofs, spoofs.score >= threshold, "spoofs", "accepted"),
+        (live, ~(live.score >= threshold), "live prints", "rejected"),  # a failed image has no score, and is rejected
     ):
-        if is_wrong.any():
-            sections[f"The worst {errors} ({is_wrong.sum()} of {len(ranked)} in all)"] = ranked.path[is_wrong][
-                :count
-            ].tolist()
-        elif len(ranked):
-            sections[f"{no_errors}; the closest calls"] = ranked.path[:count].tolist()
+        if ranked.empty:
+            continue
+        errors = ranked[is_wrong]
+        title = f"{len(errors)} of {len(ranked)} {SPLIT_NAMES[split]} {kind} were {decision}"
+        drawn = (errors if len(errors) else ranked).dropna(subset="score").path[:count].tolist()
+        sections.append(Section(title if len(errors) else f"{title}; the closest calls", drawn, errors))
     return sections
 
 
-def explain(model: TrainedModel, path: str) -> dict[str, Any]:
-    prediction = Detector(Pipeline(model.network, model.dpi).score, model.threshold).predict_one(path)
-    if prediction.problem:
-        return {"path": path, "summary": f"failed: {prediction.problem}", "panels": {}}
-    pixels = decode(read_bytes(path))
-    seen = saliency(model.network, pixels, model.dpi)
-    shown = {
-        "print": panels.print_panel(pixels),
-        seen.evidence_name: panels.overlay(pixels, seen.evidence, signed=True),
-    }
-    shown |= {
-        f"attention after {stage}": panels.overlay(pixels, gate, signed=False) for stage, gate in seen.attention.items()
-    }
-    if seen.channel_weights is not None:
-        shown["SE channel weights"] = panels.weight_histogram(seen.channel_weights)
-    shown["strongest feature maps"] = panels.mosaic(seen.feature_maps)
-    return {"path": path, "summary": f"score {prediction.score:.3f}: {prediction.decision}", "panels": shown}
+class Explainer:
+    """Draws images, and knows the run's own by their content, so that an error is called one."""
+
+    def __init__(self, model: TrainedModel, samples: pd.DataFrame | None) -> None:
+        self.model, self.detector = model, detector_of(model, guard=False)
+        self.known = {} if samples is None else {row.file_digest: row for row in samples.itertuples()}
+
+    def explain(self, path: str) -> Case:
+        try:
+            content = read_bytes(path)
+            pixels = decode(content)
+        except UnreadableImage as error:
+            return Case(path, f"failed: {error}")
+        sample = self.known.get(digest(content))
+        dpi = sample.dpi if sample and sample.dpi > 0 else self.model.dpi
+        score, problem = self.detector.read(pixels, dpi)
+        if math.isnan(score):
+            return Case(path, f"failed: {problem}")
+
+        is_accepted = score >= self.model.threshold
+        summary = f"Score {score:.4g}: {'accepted as live' if is_accepted else 'rejected as a spoof'}"
+        if sample:
+            truth = "a live print" if sample.is_bonafide else f"a spoof ({sample.attack_type})"
+            summary += f", {'and' if is_accepted == sample.is_bonafide else 'wrongly:'} it is {truth}"
+            if abs(score - sample.score) > _SAME_SCORE:
+                summary += f". The run recorded {sample.score:.4g}; under cv, that is from a model that had not seen it"
+        if problem:
+            summary += f". The guard would refuse it: {problem}"
+        return Case(path, f"{summary}.", self._panels(pixels, dpi))
+
+    def _panels(self, pixels: np.ndarray, dpi: float) -> dict[str, str]:
+        seen = saliency(self.model.network, pixels, dpi)
+        shown = {
+            "print": panels.print_panel(pixels),
+            seen.evidence_name: panels.overlay(pixels, seen.evidence, signed=True),
+        }
+        for stage, gate in seen.attention.items():
+            shown[f"attention after {stage}"] = panels.overlay(pixels, gate, signed=False)
+        if seen.channel_weights is not None:
+            shown["SE channel weights"] = panels.weight_histogram(seen.channel_weights)
+        return shown | {"strongest feature maps": panels.mosaic(seen.feature_maps)}

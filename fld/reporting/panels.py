@@ -21,8 +21,12 @@ def overlay(pixels: np.ndarray, heat: np.ndarray, signed: bool) -> str:
     base = _shrunk(pixels).convert("RGB")
     unit = (heat + 1) / 2 if signed else _stretched(heat)
     smooth = np.asarray(Image.fromarray(unit.astype(np.float32)).resize(base.size, Image.Resampling.BILINEAR))
-    colours = colormaps["bwr" if signed else "viridis"](smooth, bytes=True)[..., :3]
-    return _url(Image.blend(base, Image.fromarray(colours), 0.35))
+    return _url(Image.blend(base, _coloured(smooth, signed), 0.35))
+
+
+def colour_bar(signed: bool) -> str:
+    """An overlay's colours, from its lowest heat to its highest."""
+    return _url(_coloured(np.linspace(0, 1, 256)[None], signed))
 
 
 def mosaic(maps: np.ndarray) -> str:
@@ -39,6 +43,10 @@ def weight_histogram(weights: np.ndarray) -> str:
     png = io.BytesIO()
     figure.savefig(png, format="png")
     return _url(Image.open(png))
+
+
+def _coloured(unit: np.ndarray, signed: bool) -> Image.Image:
+    return Image.fromarray(colormaps["bwr" if signed else "viridis"](unit, bytes=True)[..., :3])
 
 
 def _stretched(values: np.ndarray) -> np.ndarray:
