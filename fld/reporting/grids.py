@@ -1,56 +1,17 @@
 """Heat maps: swept settings on validation, the cross-sensor and cross-material matrices, and APCER per material."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fld.metrics.figures import Split
-from fld.metrics.monitor import HIGHER_IS_BETTER
-from fld.reporting.wording import SPLIT_NAMES, label, number, percent, setting_label, short_name, span, with_unit
+from fld.reporting.heat_map import Grid, Place, Square
+from fld.reporting.wording import SPLIT_NAMES, label, percent, setting_label, short_name, span, with_unit
 from fld.runs.grouping import Setting
 from fld.runs.ranking import BEST, TIE, Ranking
 
-Place = tuple[str, str]
 _NOT_FOR_CHOOSING = "Test figures are not for choosing."
-
-
-@dataclass
-class Square:
-    """One place in a grid."""
-
-    value: float
-    note: str = ""
-    standing: str = ""
-
-
-@dataclass
-class Grid:
-    """A table of one figure, shaded from good to bad unless that would invite choosing on test images."""
-
-    title: str
-    caption: str
-    squares: dict[Place, Square]
-    rate: str = "ace"
-    is_shaded: bool = True
-
-    @property
-    def rows(self) -> list[str]:
-        return _in_order(row for row, _ in self.squares)
-
-    @property
-    def columns(self) -> list[str]:
-        return _in_order(column for _, column in self.squares)
-
-    def text(self, square: Square) -> str:
-        return number(square.value, self.rate)
-
-    def heat(self, square: Square) -> float:
-        return self._error(square) / max(0.1, *map(self._error, self.squares.values()))
-
-    def _error(self, square: Square) -> float:
-        return 1 - square.value if self.rate in HIGHER_IS_BETTER else square.value
 
 
 def grids(ranking: Ranking) -> list[Grid]:
@@ -60,13 +21,7 @@ def grids(ranking: Ranking) -> list[Grid]:
         made = [_material_matrix(ranking)]
     else:
         made = [_sensor_matrix(ranking), *_pivots(ranking), _per_material(ranking)]
-    for grid in made:
-        grid.squares = {place: square for place, square in grid.squares.items() if not math.isnan(square.value)}
-    return [grid for grid in made if len(grid.squares) > 1]
-
-
-def _in_order(labels: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(labels))
+    return [grid for grid in made if len(grid.filled) > 1]
 
 
 def _label(setting: Setting, keys: Sequence[str]) -> str:
@@ -77,7 +32,8 @@ def _pivots(ranking: Ranking) -> list[Grid]:
     """Two swept keys span the grid. Of rivals that share a square, validation picks one."""
     settings = ranking.settings
     keys = [key for key in ranking.keys if len({setting.values[key] for setting in settings}) > 1]
-    if len(keys) < 2 or any(setting.run.job.trial is not None for setting in settings):
+    is_grid = all(each.run.job.trial is None and set(keys) <= set(each.run.job.typed) for each in settings)
+    if len(keys) < 2 or not is_grid:
         return []
     is_ranked = all(setting.rank for setting in settings) and len({setting.monitor for setting in settings}) == 1
     rivals = [contest.settings for contest in ranking.contests]
@@ -85,22 +41,29 @@ def _pivots(ranking: Ranking) -> list[Grid]:
     hidden = competing[2:] if is_ranked else []
     *row_keys, column_key = [key for key in keys if key not in hidden]
 
+    def place_of(values: Mapping[str, str]) -> Place:
+        return label({key: values[key] for key in row_keys}), label({column_key: values[column_key]})
+
+    planned = {place_of(ranking.values_of(run)): Square(math.nan, run.status) for run in ranking.distinct}
     chosen: dict[Place, Setting] = {}
     for setting in settings:
-        place = _label(setting, row_keys), _label(setting, [column_key])
+        place = place_of(setting.values)
         if place not in chosen or (setting.rank or 0) < (chosen[place].rank or 0):
             chosen[place] = setting
     picked = f" Validation picked {' and '.join(hidden)} in each square." if hidden else ""
 
     rate = settings[0].monitor
-    validated = {place: _validation_square(setting, hidden) for place, setting in chosen.items() if is_ranked}
+    validated = planned | {place: _validation_square(setting, hidden) for place, setting in chosen.items()}
     caption = f"{with_unit(short_name(rate), rate, gap=' ')} on the validation images. Darker is worse.{picked}"
     tested = {
         place: Square(setting.mean("test", "ace"), f"accuracy {percent(setting.mean('test', 'accuracy'))}")
         for place, setting in chosen.items()
+        if setting.run.metrics["test"]
     }
+    if len(rivals) > 1:
+        caption += " Ranks count among settings with the same images."
     return [
-        Grid("Swept settings on validation", caption, validated, rate),
+        Grid("Swept settings on validation", caption, validated if is_ranked else {}, rate),
         Grid("Swept settings on the test images", f"ACE %. {_NOT_FOR_CHOOSING}", tested, is_shaded=False),
     ]
 

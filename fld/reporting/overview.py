@@ -29,8 +29,8 @@ def on_what(ranking: Ranking) -> str:
     if any(run.job.sensor for run in runs):
         text += f"; sensor {_each_once(run.job.sensor for run in runs)}"
     text += f"; split {_each_once(run.job.choices.get('split', '') for run in runs)}"
-    if any(run.config.get("cv") for run in runs):
-        text += f"; cross-validated in {_each_once(str(run.config.get('cv') or '') for run in runs)} folds"
+    if len(folds := {run.config.get("cv") for run in runs}) == 1 and any(folds):
+        text += f"; validated across {folds.pop()} folds of the training images"
     if ranking.settings and len({run.job.images for run in ranking.distinct if run.job.images}) == 1:
         text += f". {_sizes(runs[0])}"
     return f"{text}."

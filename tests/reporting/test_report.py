@@ -64,6 +64,12 @@ def test_only_validation_shades_the_heat_map_and_the_winner_is_marked(grid):
     assert "rgba" not in test and "Test: not for choosing" in grid[1]
 
 
+def test_a_pruned_setting_keeps_its_square(tmp_path):
+    for lr, dropout in product([1, 2], [0.1, 0.2]):
+        write_run(tmp_path, {"lr": lr, "dropout": dropout}, end="pruned" if (lr, dropout) == (1, 0.1) else "")
+    assert "dropout=0.1 dropout=0.2 lr=1 pruned " in words_of(page_of(tmp_path))
+
+
 def test_the_rates_at_one_percent_are_printed_with_intervals(grid):
     figures = grid[0][4].metrics["test"]
     for name in ("bpcer100", "tdr1"):
