@@ -68,7 +68,7 @@ class Explainer:
         except UnreadableImage as error:
             return Case(path, f"failed: {error}")
         sample = self.known.get(digest(content))
-        dpi = sample.dpi if sample and sample.dpi > 0 else self.model.dpi
+        dpi = sample.dpi if sample else self.model.dpi
         score, problem = self.detector.read(pixels, dpi)
         if math.isnan(score):
             return Case(path, f"failed: {problem}")

@@ -22,7 +22,7 @@ def samples_of(subjects=30, sensors=("Alpha",), fold=0):
         for number, material in enumerate(["", "", "", *MATERIALS])
     ]
     table = pd.DataFrame(rows, columns=["path", "sensor", "subject", "split", "is_bonafide", "attack_type"])
-    return table.assign(file_digest=table.path, pixel_digest=table.path, dpi=500.0)
+    return table.assign(file_digest=table.path, pixel_digest=table.path, dpi=500.0, compression="", fold=np.nan)
 
 
 def write_run(
@@ -68,5 +68,6 @@ def write_run(
     distance = np.where(scored.split == "val", val, val if test is None else test)
     logits = np.where(scored.is_bonafide, -distance, distance) / 2 + random.normal(size=len(scored))
     outcome = Outcome.fitted(scored.assign(score=liveness(logits)), config["threshold"], MATERIALS)
-    finish(run, outcome.scores, outcome.metrics() | {"seconds": 1.0, "epoch": KEPT_EPOCH} | (facts or {}))
+    outcome.facts |= {"epoch": KEPT_EPOCH} | (facts or {})
+    finish(run, outcome, seconds=1)
     return run
