@@ -1,8 +1,12 @@
 """The machine under a job: its cores, its memory allocator, and the job's part of it."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
@@ -26,3 +30,15 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 2**25)
         mallopt(_M_TRIM_THRESHOLD, 2**29)
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """The libraries' million objects live for ever, so the garbage collector is spared from walking them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.unfreeze)  # or Triton's bindings print them as leaks

@@ -1,6 +1,5 @@
 """Running one job from its folder, in whichever process. One job's failure never stops another."""
 
-import atexit
 import gc
 import time
 import traceback
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 from fld.console import say
 from fld.errors import InputError, describe, first_cause
 from fld.jobs.tracking import track
-from fld.machine import Share
+from fld.machine import Share, lasting_objects
 from fld.runs.folder import RunFolder
 from fld.runs.outcome import Outcome, Pruned, finish, finish_pruned
 
@@ -58,14 +57,8 @@ def _attempt(run: RunFolder, share: Share) -> None:
 
 @cache
 def _work_of(command: str) -> Callable[..., Outcome]:
-    """The libraries' million objects live for ever, so the garbage collector is spared from walking them."""
-    gc.disable()
-    try:
+    with lasting_objects():
         return _import_work(command)
-    finally:
-        gc.freeze()
-        gc.enable()
-        atexit.register(gc.unfreeze)  # or Triton's bindings print them as leaks
 
 
 def _import_work(command: str) -> Callable[..., Outcome]:
