@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from fld.reporting.page import MARKS
+from fld.reporting.page import mark_text
 from fld.runs.folder import RunFolder
+from fld.runs.results import marks_of
 
 
 def caveats(run: RunFolder | None, model_marks: Iterable[str], has_guard: bool) -> list[str]:
     """A checkpoint without its folder has only its own marks."""
-    marks = [*model_marks, *run.job.marks, *run.metrics.get("marks", [])] if run else model_marks
-    found = [MARKS.get(mark, f"Marked: {mark}.") for mark in dict.fromkeys(marks)]
+    marks = [*model_marks, *marks_of([run] if run else [])]
+    found = [mark_text(mark) for mark in dict.fromkeys(marks)]
     if run and not run.metrics["test"]:
         found.append("No test set was scored. Validation images helped to choose the model, so its rates look low.")
     if run and (caveat := run.metrics.get("threshold_caveat")):
