@@ -21,15 +21,16 @@ _TOLERANCE = 0.02  # in log-odds, which is at most 0.005 in the score
 
 
 class Session:
-    """An ONNX graph in ONNX Runtime, on one thread, with all of its outputs."""
+    """An ONNX graph in ONNX Runtime, on one thread."""
 
-    def __init__(self, graph: onnx.ModelProto) -> None:
+    def __init__(self, graph: onnx.ModelProto, outputs: list[str] = OUTPUTS) -> None:
+        self._outputs = outputs
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         self._session = onnxruntime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])
 
     def run(self, pixels: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(OUTPUTS, {"pixels": pixels[None]})
+        return self._session.run(self._outputs, {"pixels": pixels[None]})
 
 
 def to_onnx(model: TrainedModel, example: np.ndarray, is_fixed: bool) -> onnx.ModelProto:

@@ -1,0 +1,108 @@
+"""Turning the network's layers in an ONNX graph into 8 bits. The finger gate and the guard stay as they are."""
+
+import copy
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+
+from fld.inference.onnx_export import Session
+
+_LEAST_STORED_WEIGHTS = 4096  # smaller layers are the most sensitive, and save next to nothing
+
+
+class Quantiser:
+    """Makes 8-bit versions of one float graph, fitted to some training images."""
+
+    def __init__(self, graph: onnx.ModelProto, images: Sequence[np.ndarray]) -> None:
+        self._graph, self._images = graph, images
+        self._weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.graph.initializer}
+        self._layers = [node for node in graph.graph.node if self._is_network_layer(node)]
+        self._mean_inputs = self._measure_mean_inputs()
+        backbone = [node for node in self._layers if node.input[1].startswith("network.backbone")]
+        self.convolutions = [node.name for node in backbone if node.op_type == "Conv"]
+
+    def quantise(self, computed: Sequence[str]) -> onnx.ModelProto:
+        """The named convolutions compute in 8 bits. Other large layers are stored in 8 bits, and compute in float."""
+        graph = copy.deepcopy(self._graph)
+        large = [node.name for node in self._layers if self._weights[node.input[1]].size >= _LEAST_STORED_WEIGHTS]
+        for node in list(graph.graph.node):
+            if node.name in computed or node.name in large:
+                self._round_weights(graph.graph, node, is_computed=node.name in computed)
+        used = {name for node in graph.graph.node for name in node.input}
+        for tensor in [tensor for tensor in graph.graph.initializer if tensor.name not in used]:
+            graph.graph.initializer.remove(tensor)
+        return self._with_integer_arithmetic(graph, computed) if computed else graph
+
+    def _is_network_layer(self, node: onnx.NodeProto) -> bool:
+        is_linear = node.op_type == "Gemm" and any(each.name == "transB" and each.i for each in node.attribute)
+        if not is_linear and node.op_type != "Conv":
+            return False
+        return node.input[1].startswith("network.") and node.input[1] in self._weights
+
+    def _measure_mean_inputs(self) -> dict[str, np.ndarray]:
+        """The mean of each channel that enters a layer."""
+        names = list(dict.fromkeys(node.input[0] for node in self._layers))
+        tapped = copy.deepcopy(self._graph)
+        tapped.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
+        session = Session(tapped, names)
+        means = [[each.mean((0, *range(2, each.ndim))) for each in session.run(pixels)] for pixels in self._images]
+        return {name: np.mean(by_image, 0) for name, by_image in zip(names, zip(*means, strict=True), strict=True)}
+
+    def _round_weights(self, graph: onnx.GraphProto, node: onnx.NodeProto, is_computed: bool) -> None:
+        """Each output channel has its own step. Rounding shifts the channel's mean, so the bias takes that back."""
+
+        def add(role: str, values: np.ndarray) -> str:
+            graph.initializer.append(numpy_helper.from_array(values, f"{node.name}.{role}"))
+            return f"{node.name}.{role}"
+
+        weights = self._weights[node.input[1]]
+        step = np.abs(weights).max(tuple(range(1, weights.ndim)), keepdims=True).clip(1e-12) / 127
+        steps = np.round(weights / step)
+        error = (steps * step - weights).reshape(*weights.shape[:2], -1).sum(2)
+        by_group = self._mean_inputs[node.input[0]].reshape(-1, weights.shape[1])
+        shift = (error * by_group.repeat(len(weights) // len(by_group), 0)).sum(1)
+        bias = self._weights[node.input[2]] if len(node.input) > 2 else 0
+        del node.input[1:]
+        if is_computed:
+            node.input.append(add("weight", steps * step))
+        else:  # runtimes fold these two nodes once, on loading, which they do not do for DequantizeLinear
+            cast, scaled = f"{node.name}.cast", f"{node.name}.weight"
+            graph.node.insert(0, helper.make_node("Mul", [cast, add("step", step)], [scaled]))
+            graph.node.insert(
+                0, helper.make_node("Cast", [add("steps", steps.astype(np.int8))], [cast], to=onnx.TensorProto.FLOAT)
+            )
+            node.input.append(scaled)
+        node.input.append(add("bias", bias - shift))
+
+    def _with_integer_arithmetic(self, graph: onnx.ModelProto, convolutions: Sequence[str]) -> onnx.ModelProto:
+        logging.disable(logging.WARNING)  # its advice goes to the root logger
+        try:
+            with TemporaryDirectory() as folder:
+                source, result = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+                onnx.save(graph, source)
+                quantize_static(
+                    source,
+                    result,
+                    _Feed(self._images),
+                    op_types_to_quantize=["Conv"],
+                    nodes_to_quantize=list(convolutions),
+                    per_channel=True,
+                    activation_type=QuantType.QUInt8,
+                )
+                return onnx.load(result)
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+class _Feed(CalibrationDataReader):
+    def __init__(self, images: Sequence[np.ndarray]) -> None:
+        self._feeds = ({"pixels": pixels[None]} for pixels in images)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self._feeds, None)
