@@ -14,8 +14,10 @@ COMMANDS = {
     "report": "build one HTML report over launches",
     "explain": "draw what a run looks at in its worst errors",
     "export": "write a run as one ONNX file",
+    "card": "describe a run on one page, for a reviewer or a test lab",
     "predict": "score images with a run or an ONNX file",
     "synthesize": "write synthetic prints in a real data set's layout",
+    "doctor": "check that this machine is ready",
 }
 
 
