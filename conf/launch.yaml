@@ -11,6 +11,7 @@ out: runs/${now:%Y-%m-%d_%H-%M-%S_%f}  # naming a folder again continues it
 allow_code_change: false  # continue `out` although fld's source has changed
 skip_unreadable: false  # skipped validation and test images count as failed
 limit_images: null  # use at most this many of each split and class, for a quick check
+logger_timeout: 30  # seconds that a logger may keep a job waiting before the launch goes on without it
 cache:
   gigabytes: 20  # 0 turns the cache off
   features: true  # reuse a frozen backbone's features

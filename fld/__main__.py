@@ -12,6 +12,7 @@ COMMANDS = {
     "audit": "look for copies, leaks and shortcuts in a data set",
     "measure": "compute error rates from score files",
     "report": "build one HTML report over launches",
+    "dashboard": "save a view of a launch in W&B",
     "explain": "draw what a run looks at in its worst errors",
     "export": "write a run as one ONNX file",
     "card": "describe a run on one page, for a reviewer or a test lab",

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+import fld  # noqa: F401 - switches off telemetry before a test imports MLflow
 from tests.helpers import TINY, run_fld, runs_in
 
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")

@@ -25,16 +25,21 @@ def records(file):
 
 def read_run(folder):
     (file,) = folder.glob("wandb/offline-run-*/*.wandb")
-    run = {"config": {}, "summary": {}, "history": []}
+    run = {"config": {}, "summary": {}, "history": [], "axes": {}, "artifacts": []}
     for record in records(file):
         kind = record.WhichOneof("record_type")
         if kind == "run":
             run |= {"id": record.run.run_id, "group": record.run.run_group, "name": record.run.display_name}
+            run |= {"sweep": record.run.sweep_id, "tags": list(record.run.tags)}
             run["config"] |= _values(record.run.config.update)
         elif kind == "summary":
             run["summary"] |= _values(record.summary.update)
         elif kind == "history":
             run["history"].append(_values(record.history.item))
+        elif kind == "metric":
+            run["axes"][record.metric.name] = record.metric.step_metric
+        elif kind == "artifact":
+            run["artifacts"] += [entry.local_path for entry in record.artifact.manifest.contents]
         elif kind == "exit":
             run["exit_code"] = record.exit.exit_code
     return run

@@ -1,1 +1,2 @@
-csv: {}
+csv:
+  _target_: fld.training.loggers.local.CsvJobLogger

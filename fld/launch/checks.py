@@ -10,6 +10,7 @@ from omegaconf import DictConfig
 from fld.errors import InputError, missing_extra
 from fld.runs.known_settings import SETTINGS, setting
 from fld.runs.settings import flatten
+from fld.training.loggers.wandb_options import WandbOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +55,19 @@ def check_settings(settings: Mapping[str, Any]) -> None:
     for key in ("search", "prune"):
         if settings.get(key) and not find_spec("optuna"):
             raise InputError(missing_extra(key, "optuna"))
+    _check_loggers(settings)
     if settings.get("search") and settings["test"]:
         raise InputError("a search never reads the test set: test its winner afterwards, with the command it prints")
+
+
+def _check_loggers(settings: Mapping[str, Any]) -> None:
+    for name, entry in (settings.get("logger") or {}).items():
+        if not isinstance(entry, Mapping) or "_target_" not in entry:
+            raise InputError(f"logger.{name} needs a _target_: the class of a Lightning logger")
+        if name in ("tensorboard", "mlflow") and not find_spec(name):
+            raise InputError(missing_extra(f"logger={name}", name))
+    if "wandb" in settings:
+        WandbOptions.parse(settings["wandb"])
 
 
 def check_samples(settings: Mapping[str, Any], samples: "pd.DataFrame") -> None:

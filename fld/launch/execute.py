@@ -10,6 +10,7 @@ from fld.launch.overrides import as_override
 from fld.launch.plan import Planner
 from fld.launch.request import Request
 from fld.launch.search import search
+from fld.launch.tracked import tracked_launch
 from fld.launch.worker import execute
 from fld.machine import Share
 from fld.runs.folder import RunFolder
@@ -37,10 +38,11 @@ def run_launch(request: Request, jobs: Sequence[JobSettings]) -> int:
 
     is_interrupted = False
     try:
-        if request.is_search:
-            search(request, jobs[0], planner, run_jobs)
-        else:
-            run_jobs(jobs)
+        with tracked_launch(out.path, runs, is_one_job=len(jobs) == 1 and not request.is_search):
+            if request.is_search:
+                search(request, jobs[0], planner, run_jobs)
+            else:
+                run_jobs(jobs)
     except (KeyboardInterrupt, SystemExit):  # Lightning turns an interrupt into an exit
         if not runs:
             raise

@@ -71,6 +71,7 @@ SETTINGS = {
     "skip_unreadable": Setting(_SWITCH, is_operational=True),
     "limit_images": Setting(_or(None, _whole(1))),
     "logger": Setting(_group("logger"), is_open=True, is_operational=True),
+    "logger_timeout": Setting(_POSITIVE, is_operational=True),
     "wandb": Setting(is_open=True, is_operational=True),
     "launcher": Setting(is_operational=True),
     "sweep": Setting(is_operational=True),

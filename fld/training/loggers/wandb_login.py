@@ -42,4 +42,7 @@ def session() -> wandb.Settings:
 def _ask() -> Login:
     if session().mode not in ("online", "shared"):
         return Login.SWITCHED_OFF
-    return Login.ONLINE if wandb.login(prompt=False) else Login.ABSENT
+    if not wandb.login(prompt=False):
+        return Login.ABSENT
+    wandb.Api()  # asks the server each time, where login remembers its first answer
+    return Login.ONLINE

@@ -1,0 +1,133 @@
+"""What stands between a Trainer and each logger."""
+
+import pickle
+from argparse import Namespace
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from lightning.pytorch.loggers import Logger
+from lightning.pytorch.loggers.logger import DummyLogger
+from lightning.pytorch.utilities import rank_zero_only
+
+from fld.errors import InputError, describe, first_cause
+from fld.training.loggers.base import JobLogger, is_epoch
+from fld.training.loggers.machine_use import MachineUse
+from fld.training.loggers.outage import Outage
+from fld.training.loggers.records import Description, Summary
+from fld.training.loggers.worker import Worker
+
+
+class GuardedLogger(Logger):
+    """Passes calls on to `logger` until it raises or hangs; the job then goes on without it."""
+
+    def __init__(self, make: Callable[[], Logger], job: Description, outage: Outage, seconds: float) -> None:
+        self.logger: Logger = DummyLogger()
+        self._job, self._outage, self._seconds = job, outage, seconds
+        self._worker = Worker(seconds)
+        self._machine = MachineUse()
+        self._earlier_epochs: list[Mapping[str, float]] = []
+        self._is_copy = False
+        try:
+            self.logger = self._worker.call(make)
+        except Exception as error:
+            if isinstance(first_cause(error), InputError | TypeError | ImportError):  # its config, not its service
+                raise InputError(f"logger.{outage.logger}: {first_cause(error)}") from error
+            self._drop(error)
+
+    # Trainers build the paths of checkpoints and profiles from these three.
+    @property
+    def save_dir(self) -> str:
+        return str(self._job.folder)
+
+    @property
+    def name(self) -> str:
+        return ""
+
+    @property
+    def version(self) -> str:
+        return ""
+
+    def __getattr__(self, name: str) -> Any:
+        """A logger's own extras, such as `experiment` and `log_table`."""
+        if name.startswith("_") or name == "logger":
+            raise AttributeError(name)
+        return getattr(self.logger, name)
+
+    def begin(self, earlier_epochs: Sequence[Mapping[str, float]]) -> None:
+        """`earlier_epochs` are from an earlier attempt, and wait until a Trainer shows where it resumes."""
+        self._call("log_hyperparams", dict(self._job.settings))
+        held = self.logger.last_epoch if isinstance(self.logger, JobLogger) else 0
+        self._earlier_epochs = [row for row in earlier_epochs if row["epoch"] >= held]  # the last may be partial
+
+    @rank_zero_only
+    def log_hyperparams(self, params: dict[str, Any] | Namespace, *args: Any, **kwargs: Any) -> None:
+        """Only numbers pass: a module's other hyperparameters may hold paths, and the settings are logged already."""
+        given = vars(params) if isinstance(params, Namespace) else params
+        numbers = {key: value for key, value in given.items() if isinstance(value, int | float)}
+        if new := {key: value for key, value in numbers.items() if key not in self._job.settings}:
+            self._call("log_hyperparams", new)
+
+    @rank_zero_only
+    def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
+        row = {**metrics, **self._machine.read()}
+        for name in filter(is_epoch, metrics):
+            row[name] += 1  # Lightning counts from 0, and fld's files from 1
+        if "epoch" in row:
+            self._log_epochs_before(row["epoch"])
+        self._call("log_metrics", row, step)
+
+    def log_graph(self, model: Any, input_array: Any = None) -> None:
+        self._call("log_graph", model)
+
+    def after_save_checkpoint(self, checkpoint_callback: Any) -> None:
+        self._call("after_save_checkpoint", checkpoint_callback)
+
+    def save(self) -> None:
+        self._call("save")
+
+    def finalize(self, status: str) -> None:
+        """A Trainer is done, but the job is not. Only a copy in one of DDP's processes ends here."""
+        if self._is_copy:
+            self._call("finalize", status)
+
+    def summarise(self, summary: Summary) -> None:
+        if isinstance(self.logger, JobLogger):
+            self._call("summarise", summary)
+        else:
+            self._call("log_metrics", summary.final_figures, 0)
+
+    def close(self, status: str) -> None:
+        self._call("close" if isinstance(self.logger, JobLogger) else "finalize", status)
+        self._worker.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._attempt(lambda: pickle.dumps(self.logger))
+        return {name: value for name, value in vars(self).items() if name != "_worker"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _worker=Worker(state["_seconds"]), _is_copy=True)
+
+    def _log_epochs_before(self, epoch: float) -> None:
+        earlier, self._earlier_epochs = self._earlier_epochs, []
+        for row in map(dict, earlier):
+            if row["epoch"] < epoch:
+                step = int(row.pop("step", row["epoch"]))
+                self._call("log_metrics", row, step)
+
+    def _call(self, method: str, *arguments: Any) -> None:
+        self._attempt(lambda: getattr(self.logger, method)(*arguments))
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        if isinstance(self.logger, DummyLogger):
+            return
+        try:
+            self._worker.call(action)
+        except (Exception, SystemExit) as error:
+            self._drop(error)
+
+    def _drop(self, error: BaseException) -> None:
+        self.logger = DummyLogger()
+        self._outage.begin(
+            f"The {self._outage.logger} logger failed ({describe(error)}). "
+            "The launch goes on without it; every result is in the jobs' folders."
+        )
