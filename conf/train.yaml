@@ -22,6 +22,7 @@ pretrained: true  # or false, a file of the backbone's weights, or hf-hub:NAME
 freeze: false  # train only what follows the backbone
 augment: true
 views: null  # augment each image this many times in all, so that a frozen backbone's features can be cached
+attacks: null  # further views, which must be rejected
 patches: null
 label_smoothing: 0.0
 balance: false  # give both classes the same weight in the loss

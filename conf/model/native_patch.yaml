@@ -2,7 +2,7 @@
 defaults:
   - override /optimizer: adamw
   - override /schedule: one_cycle
-  - override /augmentation: shade
+  - override /augmentation: capture_dim
 
 model:
   _target_: fld.models.native_patch.NativePatch

@@ -11,6 +11,7 @@ import torch
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Sampler
 
+from fld.data.attacks import Attacks
 from fld.data.batches import EpochSampler, OrderedBatches, ShuffledBatches
 from fld.data.examples import Augmentation, Batch, Examples
 from fld.data.inputs import Images, usable_rows
@@ -32,12 +33,13 @@ class FingerprintData(LightningDataModule):
         patches: Patches | None = None,
         views: int = 0,
         workers: int = 0,
+        attacks: Attacks | None = None,
     ) -> None:
         super().__init__()
         self.samples = samples.reset_index(drop=True)
         self.batch_size, self.workers = batch_size, workers
         self.images = Images(self.samples, cache)
-        self.examples = Examples(self.samples, self.images, augmentation, patches, views, seed)
+        self.examples = Examples(self.samples, self.images, augmentation, patches, views, seed, attacks)
         self._epochs_done = 0
 
     @cached_property

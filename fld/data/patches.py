@@ -6,12 +6,15 @@ import numpy as np
 import torch
 
 from fld.data.inputs import Images, Memory
-from fld.images.imitations import imitate, press
+from fld.images.changes import as_pixels, press
+from fld.images.imitations import imitate
 from fld.models.finger import CELL, as_images, at_500_dpi, ridge_cells
 
 
 @dataclass
 class Patches:
+    """Draws `per_image` patches of each image in an epoch, and turns some live ones into imitation spoofs."""
+
     size: int
     per_image: int
     imitated_share: float
@@ -26,8 +29,8 @@ class Patches:
         if is_imitation:
             patch = imitate(patch, random)
         elif is_spoof and random.random() < self.pressed_share:
-            patch = press(patch, random)
-        return patch.round().clip(0, 255).astype(np.uint8), is_imitation
+            patch = press(patch, random.uniform(-0.5, 1))  # or a spoof is known by how hard it was pressed
+        return as_pixels(patch), is_imitation
 
     def _cut(self, images: Images, row: int, random: np.random.Generator) -> np.ndarray:
         if (pixels := self._pixels.get(row)) is None:

@@ -11,10 +11,13 @@ from fld.models.dual_resnet import DualAttention
 from fld.models.effb0_se import SqueezeExcitation
 from fld.models.native_patch import NativePatch
 from fld.models.network import Network
+from fld.models.texture import Texture
 
 
 @dataclass
 class Saliency:
+    """The maps of one image that an explanation draws."""
+
     evidence_name: str
     evidence: np.ndarray  # over the image: from -1 for live to 1 for a spoof
     feature_maps: np.ndarray  # (channels, height, width), strongest first
@@ -28,6 +31,8 @@ def saliency(network: Network, pixels: np.ndarray, dpi: float) -> Saliency:
         with torch.no_grad():
             features = network.features(image)
             return Saliency("liveness map", network.evidence_map(image).numpy(), _strongest(features))
+    if isinstance(network, Texture):
+        return Saliency("liveness map", network.evidence_map(image).numpy(), _strongest(network.maps(image)[0]))
 
     watched: dict[str, nn.Module] = {"features": network.backbone}
     for name, module in network.named_modules():

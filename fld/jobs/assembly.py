@@ -62,9 +62,10 @@ def build_data(config: Config, samples: pd.DataFrame, network: Network, hardware
         patches=instantiate(config["patches"]),
         views=(config["views"] or 0) if augmentation else 0,
         workers=hardware.workers,
+        attacks=instantiate(config["attacks"]),
     )
     if uses_features(config, network):
-        rows, changes = np.flatnonzero(data.is_usable), config["augmentation"]
+        rows, changes = np.flatnonzero(data.is_usable), [config["augmentation"], config["attacks"]]
         data.examples.features = feature_table(
             network, network.extract, data.examples, rows, data.rows("train"), changes
         )

@@ -27,11 +27,10 @@ def feature_table(
     """`part` of the network by row and view. `changed_rows` also get their views, which `changes` describes."""
     images, recipe = examples.images, _recipe(network, part)
     keys = {(row, 0): images.key(row, recipe) for row in rows.tolist()}
+    sources = [source_digest("images/*.py"), _sources(examples.augmentation), _sources(examples.attacks)]
     for view in range(1, examples.views + 1):
-        how = digest(
-            [recipe, changes, examples.seed, view, source_digest("images/*.py"), _sources(examples.augmentation)]
-        )
-        keys |= {(row, view): images.key(row, how) for row in changed_rows.tolist()}
+        how = digest([recipe, changes, examples.seed, view, sources])
+        keys |= {(row, view): images.key(row, [how, examples.attack(row, view)]) for row in changed_rows.tolist()}
 
     name = digest([list(keys), list(keys.values())])
     if name not in _latest:

@@ -5,16 +5,18 @@ from itertools import pairwise
 import torch
 from timm.layers import BatchNormAct2d
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.utils import fuse_conv_bn_eval
 
 from fld.errors import InputError
 from fld.models.backbone import create_timm_model
-from fld.models.finger import at_500_dpi
+from fld.models.finger import CELL, at_500_dpi
 from fld.models.network import Network
 from fld.models.texture_distance import LiveDistance
 from fld.models.texture_statistics import finger_weights, log_covariance, means, per_position
 
 _FINE, _COARSE = 4, 8  # the strides of the two feature maps
+_SURE = 20  # about the logit of a typical print
 _NEVER = -30  # the logit of a class that training did not show
 
 
@@ -80,13 +82,13 @@ class Texture(Network):
             ]
 
     def evidence_map(self, image: Tensor) -> Tensor:
-        """Per cell of one image: its own logit, to first order, from -1 for live to 1 for a spoof."""
+        """Over one image (1, 1, H, W): each cell's own logit, to first order, from -1 for live to 1 for a spoof."""
         weights = finger_weights(image).requires_grad_()
         logit = self.decide(torch.cat(self.describe(image, weights), 1))
         (gradient,) = torch.autograd.grad(logit, weights)
         ridges = weights[0, 0]
-        cell_logits = logit * ridges + (gradient * weights).sum(1)[0] * ridges.sum()
-        return (cell_logits / 20).tanh().detach()
+        cells = ((logit * ridges + (gradient * weights).sum(1) * ridges.sum()) / _SURE).tanh().detach()
+        return F.interpolate(cells[None], scale_factor=CELL, mode="bilinear")[0, 0, : image.shape[2], : image.shape[3]]
 
     @torch.no_grad()
     def start_from(self, features: Tensor, is_spoof: Tensor, is_imitation: Tensor, groups: Tensor) -> None:

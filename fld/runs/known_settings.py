@@ -146,6 +146,10 @@ SETTINGS = {
         Rule(lambda job: job["augment"] and not job["patches"], "it needs augment=true, and whole images"),
         only_for="train",
     ),
+    "attacks": Setting(only_for="train", is_open=True),
+    "attacks.views": Setting(
+        _whole(0, 100), Rule(lambda job: job["augment"] and job["views"], "it needs augment=true and views"), "train"
+    ),
     "patches": Setting(only_for="train", is_open=True),
     "patches.per_image": Setting(_whole(1), only_for="train"),
     "patches.imitated_share": Setting(_SHARE, only_for="train"),

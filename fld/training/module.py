@@ -208,7 +208,7 @@ class LivenessModule(LightningModule):
             features = batch.features
             if features is None:
                 features = torch.cat([self.network.extract(images) for images in self._prepared(batch)])
-            columns.append((features, batch.is_spoof, batch.is_changed, batch.subject))
+            columns.append((features, batch.is_spoof, batch.is_imitation, batch.subject))
         self.network.start_from(*map(torch.cat, zip(*columns, strict=True)))  # type: ignore[operator]
 
     def _held_out(self) -> pd.DataFrame:
