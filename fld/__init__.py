@@ -23,11 +23,11 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 
 
-def load(model: str | os.PathLike[str], guard: bool = True) -> Detector:
-    """Open a run folder, a checkpoint or an ONNX file for scoring."""
+def load(model: str | os.PathLike[str], guard: bool = True, dpi: float | None = None) -> Detector:
+    """Open a run folder, a checkpoint or an ONNX file for scoring. `dpi` is that of the images to come."""
     from fld.inference.detector import load_detector
 
-    return load_detector(model, guard)
+    return load_detector(model, guard, dpi)
 
 
 def build(*overrides: str) -> tuple[LivenessModule, FingerprintData]:

@@ -10,10 +10,14 @@ from pathlib import Path
 from typing import TextIO
 
 from fld.console import progress, say
-from fld.errors import InputError, short_errors
-from fld.files import atomic, guard_cell
+from fld.errors import InputError, listing, short_errors
+from fld.files import guard_cell
 from fld.images.decoding import is_image_name
-from fld.inference.detector import Picture, each_picture, load_detector
+from fld.inference.detector import Detector, load_detector
+from fld.inference.pictures import Picture, each_picture
+from fld.machine import reuse_freed_memory
+from fld.outputs import Output
+from fld.runs.formats import find_model
 
 SOME_FAILED = 3
 
@@ -26,30 +30,46 @@ def main(argv: list[str]) -> None:
     parser.add_argument(
         "--livdet", action="store_true", help="write LivDet's integers: 50 to 100 is live, -1000 a failure"
     )
+    parser.add_argument("--dpi", type=float, help="the images' resolution; default: each file's own tag, or 500")
+    parser.add_argument("--no-guard", action="store_true", help="also score images that are unlike the training set")
     arguments = parser.parse_intermixed_args(argv)
     with short_errors():
-        pictures = _listed(arguments.inputs) if arguments.livdet else list(each_picture(arguments.inputs))
+        skipped: list[Path] = []
+        pictures = list((_listed if arguments.livdet else each_picture)(arguments.inputs, skipped))
+        if skipped:
+            say(f"Skipped {len(skipped)} files that are not images by name: {listing(skipped, most=3)}")
         if not pictures:
             raise InputError(f"no images in {', '.join(arguments.inputs)}")
-        _check_output(arguments.output, arguments.inputs)
-        detector, failures = load_detector(arguments.model), 0
-        with _opened(arguments.output) as stream:
-            rows = csv.writer(stream, lineterminator="\n")
-            if not arguments.livdet:
-                rows.writerow(["path", "score", "decision"])
-            is_hidden = arguments.output is None and sys.stdout.isatty()  # the rows themselves show the progress
-            for result in progress(detector.predict(pictures), "Scoring", len(pictures), disable=is_hidden):
-                if arguments.livdet:
-                    rows.writerow([livdet_score(result.score, detector.threshold)])
-                else:
-                    rows.writerow([guard_cell(result.path), "" if result.problem else result.score, result.decision])
-                stream.flush()
-                if result.problem:
-                    failures += 1
-                    say(f"{result.path}: {result.problem}")
+        model = find_model(arguments.model)
+        output = _output(arguments.output, [model, *arguments.inputs, *map(str, pictures)])
+        reuse_freed_memory()
+        detector = load_detector(model, not arguments.no_guard, arguments.dpi)
+        if detector.facts.marks:
+            say(f"Note: this model is marked: {', '.join(detector.facts.marks)}")
+        with _opened(output) as stream:
+            failures = _write(detector, pictures, stream, arguments.livdet)
         if failures:
             say(f"{failures} of {len(pictures)} images failed")
             sys.exit(SOME_FAILED)
+
+
+def _write(detector: Detector, pictures: list[Picture], stream: TextIO, is_livdet: bool) -> int:
+    """Returns how many failed."""
+    rows, failures = csv.writer(stream, lineterminator="\n"), 0
+    if not is_livdet:
+        rows.writerow(["path", "score", "decision"])
+    # In a log a bar would run into the messages, and on the terminal the rows themselves show the progress.
+    is_hidden = stream.isatty() or not sys.stderr.isatty()
+    for result in progress(detector.predict(pictures), "Scoring", len(pictures), disable=is_hidden, delay=0):
+        if is_livdet:
+            rows.writerow([livdet_score(result.score, detector.threshold)])
+        else:
+            rows.writerow([guard_cell(result.path), "" if result.problem else result.score, result.decision])
+        stream.flush()
+        if result.problem:
+            failures += 1
+            say(f"{result.path}: {result.problem}")
+    return failures
 
 
 def livdet_score(score: float, threshold: float) -> int:
@@ -61,35 +81,36 @@ def livdet_score(score: float, threshold: float) -> int:
     return 100 if threshold >= 1 else math.floor(50 + 50 * (score - threshold) / (1 - threshold))
 
 
-def _listed(inputs: list[str]) -> list[Picture]:
+def _listed(inputs: list[str], skipped: list[Path]) -> Iterator[Picture]:
     """One image per line. A relative path starts from the list's folder if the image is there, or else from here."""
-    pictures: list[Picture] = []
-    for listing in map(Path, inputs):
-        if listing.is_dir() or is_image_name(listing.name):
-            pictures += each_picture(listing)
+    for file in map(Path, inputs):
+        if file.is_dir() or is_image_name(file.name):
+            yield from each_picture(file, skipped)
             continue
         try:
-            lines = listing.read_text(encoding="utf-8-sig").splitlines()
+            lines = file.read_text(encoding="utf-8-sig").splitlines()
         except UnicodeDecodeError:
-            raise InputError(f"{listing} is not UTF-8 text") from None
+            raise InputError(f"{file} is not UTF-8 text") from None
         for name in filter(None, (line.strip().strip('"').replace("\\", "/") for line in lines)):
-            if (picture := listing.parent / name if (listing.parent / name).exists() else Path(name)).is_dir():
-                raise InputError(f"{listing} lists the folder {name}: LivDet's format has one image per line")
-            pictures.append(picture)
-    return pictures
+            if (picture := file.parent / name if (file.parent / name).exists() else Path(name)).is_dir():
+                raise InputError(f"{file} lists the folder {name}: LivDet's format has one image per line")
+            yield picture
 
 
-def _check_output(output: Path | None, inputs: list[str]) -> None:
-    if output and (is_image_name(output.name) or output.suffix in (".onnx", ".ckpt") or output in map(Path, inputs)):
-        raise InputError(f"--output {output} would overwrite an input: name a new text file")
+def _output(path: Path | None, inputs: list[str | Path]) -> Output | None:
+    if path is None:
+        return None
+    if any(is_image_name(each.name) or each.suffix.lower() in (".onnx", ".ckpt") for each in (path, path.resolve())):
+        raise InputError(f"--output {path} would overwrite an image or a model: name a text file")
+    return Output(path, is_named=True, inputs=inputs)
 
 
 @contextmanager
-def _opened(output: Path | None) -> Iterator[TextIO]:
+def _opened(output: Output | None) -> Iterator[TextIO]:
     if output is None:
         yield sys.stdout
         return
-    with atomic(output) as scratch, scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
+    with output.open() as path, path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as stream:
         yield stream
 
 

@@ -15,8 +15,8 @@ from hydra.utils import get_class, instantiate
 from fld.console import say
 from fld.errors import InputError, first_cause
 from fld.files import atomic
-from fld.inference.facts import ModelFacts
-from fld.models.guard import REASONS, Guard
+from fld.inference.facts import GATE_REASONS, ModelFacts
+from fld.models.guard import FAULTS, Guard
 from fld.models.network import Network
 from fld.runs.formats import FORMAT, check_format
 
@@ -57,10 +57,11 @@ class TrainedModel:
     @property
     def facts(self) -> ModelFacts:
         marks = list(dict.fromkeys(["synthetic", *self.marks])) if self.is_synthetic else self.marks
-        facts = ModelFacts(self.threshold, self.dpi, marks, self.materials)
+        facts = ModelFacts(self.threshold, self.dpi, marks, self.materials, shrinks_images=self.network.has_fixed_size)
         if self.guard is None:
             return facts
-        return replace(facts, has_guard=True, compressions=self.guard.compressions, reasons=REASONS)
+        reasons = GATE_REASONS + [f"unlike the training images: {fault}" for fault in FAULTS]
+        return replace(facts, has_guard=True, compressions=self.guard.compressions, reasons=reasons)
 
     def save(self, path: Path) -> None:
         content = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "network"}

@@ -2,130 +2,124 @@
 
 import math
 import os
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PIL import Image
 
+from fld.console import say
 from fld.errors import InputError
-from fld.images.decoding import UnreadableImage, decode, is_hidden, is_image_name, read_bytes, to_grey, walk
-from fld.inference.facts import ModelFacts, Reading
+from fld.images.decoding import UnreadableImage
+from fld.images.header import USUAL_DPI, choose_dpi
+from fld.inference.facts import ModelFacts, Reading, block_side
+from fld.inference.pictures import Picture, each_picture, open_picture
 from fld.machine import usable_cores
-from fld.parallel import in_threads
-from fld.runs.formats import check_format, find_model
+from fld.parallel import Item, Result, in_threads
+from fld.runs.formats import find_model
 
 if TYPE_CHECKING:
     from fld.inference.checkpoint import TrainedModel
 
-Picture = str | os.PathLike[str] | np.ndarray | Image.Image
+_LARGE = 2**21  # pixels. Larger images are scored one at a time, to bound the memory.
+_LARGEST_SIDE = 1600  # at 500 dpi: a four-finger slap
 
 
 class Prediction(NamedTuple):
+    """What became of one image."""
+
     path: str  # empty for an array
     score: float  # liveness from 0 to 1; NaN if the image failed
     decision: str  # live, spoof or failed
     problem: str = ""
 
 
-@dataclass
-class Detector:
-    """`read` takes one 8-bit grey image and its dpi, so that a score cannot depend on any other image."""
+class Detector(ABC):
+    """Scores one image at a time, so that a score cannot depend on any other. `dpi` overrides the files' own tags."""
 
-    read: Callable[[np.ndarray, float], Reading]
-    facts: ModelFacts
-    guard: bool = True
-    parallel_images: int = 1
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.facts, ModelFacts):  # going: use detector_of
-            self.facts = ModelFacts(self.facts, 500)
-
-    @property
-    def threshold(self) -> float:
-        return self.facts.threshold
+    def __init__(self, facts: ModelFacts, guard: bool, dpi: float | None) -> None:
+        if dpi is not None and not 100 <= dpi <= 5000:
+            raise InputError(f"dpi is a resolution such as 500 or 1000, not {dpi:g}")
+        self.facts, self.guard, self.dpi, self.threshold = facts, guard, dpi, facts.threshold
+        self.parallel_images = usable_cores()
+        self._one_at_a_time = threading.Lock()
 
     def score(self, images: Picture | Iterable[Picture]) -> np.ndarray:
-        """One liveness score per image, in order; NaN where it cannot be read or shows no finger."""
+        """One liveness score per image, in order; NaN where it failed."""
         return np.array([prediction.score for prediction in self.predict(images)])
 
     def predict(self, images: Picture | Iterable[Picture]) -> Iterator[Prediction]:
         """Stream predictions for files, folders, arrays or Pillow images, in order."""
-        return in_threads(self.predict_one, each_picture(images), self.parallel_images)
+        pictures: Iterable[Picture] = each_picture(images)
+        if isinstance(images, str | os.PathLike | list | tuple | np.ndarray):  # anything else may be a live stream
+            self.expect(len(pictures := list(pictures)))
+        return self.map(self.predict_one, pictures)
 
     def predict_one(self, picture: Picture) -> Prediction:
         path = os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""
         try:
-            score, problem = self.read(_pixels(picture), self.facts.dpi)
+            pixels, header = open_picture(picture)
+            score, problem = self.read(pixels, self._dpi_of(header.tagged_dpi), header.compression)
         except UnreadableImage as error:
             return Prediction(path, math.nan, "failed", str(error))
         if math.isnan(score) or (problem and self.guard):
-            return Prediction(path, math.nan, "failed", problem)
+            return Prediction(path, math.nan, "failed", problem or "the network gives no score")
         return Prediction(path, score, "live" if score >= self.threshold else "spoof")
 
+    def read(self, pixels: np.ndarray, dpi: float, compression: str = "") -> Reading:
+        """The network's score of 8-bit grey pixels, and the guard's objection, whether or not it is switched on."""
+        if not self.facts.shrinks_images and pixels.size > (_LARGEST_SIDE * block_side(dpi)) ** 2:
+            return Reading(math.nan, f"larger than any finger at {dpi:g} dpi: crop it, or give its true dpi")
+        with self._one_at_a_time if pixels.size > _LARGE else nullcontext():
+            reading = self.run(pixels, dpi)
+        if reading.problem or self.facts.knows(compression):
+            return reading
+        return reading._replace(problem=f"unlike the training images: none had {compression.upper()} compression")
 
-def each_picture(images: Picture | Iterable[Picture]) -> Iterator[Picture]:
-    """Folders stand for their images, and a stack of arrays for its members."""
-    if isinstance(images, str | os.PathLike) and Path(images).is_dir():
-        for folder, names in walk(Path(images)):
-            if not any(map(is_hidden, folder.relative_to(images).parts)):
-                yield from (folder / name for name in names if is_image_name(name))
-    elif isinstance(images, str | os.PathLike | Image.Image) or _is_one_array(images):
-        yield images  # type: ignore[misc]
-    else:
-        for member in images:
-            yield from each_picture(member)
+    @abstractmethod
+    def run(self, pixels: np.ndarray, dpi: float) -> Reading:
+        """One pass of the model."""
+
+    def expect(self, images: int) -> None:  # noqa: B027 - only a checkpoint has anything to prepare
+        """Say how many images are about to be read."""
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like `map`, side by side on the cores, for a function that reads an image."""
+        return in_threads(function, items, self.parallel_images)
+
+    def _dpi_of(self, tagged: float) -> float:
+        if self.dpi is None and math.isnan(tagged) and block_side(self.facts.dpi) > 1:
+            raise UnreadableImage(
+                f"it has no dpi tag, and the model trained at {self.facts.dpi:g} dpi: "
+                f"say which it is, with --dpi {self.facts.dpi:g} or --dpi {USUAL_DPI} (dpi= in Python)"
+            )
+        return choose_dpi(self.dpi, None, tagged)
 
 
-def _is_one_array(images: object) -> bool:
-    return isinstance(images, np.ndarray) and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
-
-
-def _pixels(picture: Picture) -> np.ndarray:
-    if isinstance(picture, np.ndarray):
-        if picture.dtype not in (np.uint8, np.uint16):
-            raise InputError(f"an image array holds uint8 or uint16 pixels, not {picture.dtype}")
-        if picture.size == 0:
-            raise UnreadableImage("empty array")
-        pixels = (picture >> 8).astype(np.uint8) if picture.dtype == np.uint16 else picture
-        picture = Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
-    return to_grey(picture) if isinstance(picture, Image.Image) else decode(read_bytes(picture))
-
-
-def load_detector(model: str | os.PathLike[str], guard: bool = True) -> Detector:
+def load_detector(model: str | os.PathLike[str], guard: bool = True, dpi: float | None = None) -> Detector:
     path = find_model(model)
     if path.suffix.lower() == ".onnx":
-        return load_onnx(path, guard)
-    from fld.inference.checkpoint import TrainedModel
+        detector = load_onnx(path, guard, dpi)
+    else:
+        from fld.inference.checkpoint import TrainedModel
+        from fld.inference.torch_detector import best_device
 
-    return detector_of(TrainedModel.load(path), guard)
+        detector = detector_of(TrainedModel.load(path), guard, dpi, best_device())
+    if guard and not detector.facts.has_guard:
+        say(f"Note: {path} has no guard, so it also scores images that are unlike its training set")
+    return detector
 
 
-def detector_of(model: "TrainedModel", guard: bool = True) -> Detector:
-    from fld.inference.pipeline import Pipeline
+def detector_of(model: "TrainedModel", guard: bool = True, dpi: float | None = None, device: str = "cpu") -> Detector:
+    from fld.inference.torch_detector import TorchDetector
 
-    return Detector(Pipeline(model.network, model.dpi, model.guard).read, model.facts, guard)
+    return TorchDetector(model, guard, dpi, device)
 
 
-def load_onnx(path: Path, guard: bool = True) -> Detector:
-    import onnxruntime
+def load_onnx(path: Path, guard: bool = True, dpi: float | None = None) -> Detector:
+    from fld.inference.onnx_detector import OnnxDetector
 
-    # One thread per image and several images at once is faster than several threads per image.
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        metadata = session.get_modelmeta().custom_metadata_map
-        version, facts = int(metadata["format"]), ModelFacts.from_metadata(metadata)
-    except Exception:  # ONNX Runtime's errors share no base class
-        raise InputError(f"{path} is damaged, or was not exported by fld") from None
-    check_format(version, path)
-
-    def read(pixels: np.ndarray, dpi: float) -> Reading:
-        score, *rest = (output.item() for output in session.run(None, {"pixels": pixels[None]}))
-        reason, unguarded = rest or (int(math.isnan(score)), score)  # format 1 has only the score
-        return Reading(unguarded, facts.reasons[reason])
-
-    return Detector(read, facts, guard, usable_cores())
+    return OnnxDetector(path, guard, dpi)

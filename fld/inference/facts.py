@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 # `score` is NaN unless `reason`, a position in `reasons`, is 0. `unguarded_score` is NaN only without a finger.
 OUTPUTS = ["score", "reason", "unguarded_score"]
-NO_FINGER_TEXT = "no finger in the image"
+FAMILIAR, NO_FINGER = 0, 1  # the guard's reasons follow
+GATE_REASONS = ["", "no finger in the image"]
+
+
+def block_side(dpi: float) -> int:
+    """How many pixels of a side are averaged to reach 500 dpi."""
+    return max(1, round(dpi / 500))
 
 
 class Reading(NamedTuple):
@@ -27,7 +33,11 @@ class ModelFacts:
     materials: list[str] = field(default_factory=list)
     has_guard: bool = False
     compressions: list[str] = field(default_factory=list)  # the lossy formats that the guard lets through
-    reasons: list[str] = field(default_factory=lambda: ["", NO_FINGER_TEXT])
+    reasons: list[str] = field(default_factory=GATE_REASONS.copy)
+    shrinks_images: bool = False  # to the network's own size, so that a large one takes little memory
+
+    def knows(self, compression: str) -> bool:
+        return not self.has_guard or compression in ("", *self.compressions)
 
     def as_metadata(self) -> dict[str, str]:
         return {name: json.dumps(value) for name, value in vars(self).items()} | {"dpi": f"{self.dpi:g}"}
