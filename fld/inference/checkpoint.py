@@ -57,7 +57,7 @@ class TrainedModel:
     @property
     def facts(self) -> ModelFacts:
         marks = list(dict.fromkeys(["synthetic", *self.marks])) if self.is_synthetic else self.marks
-        facts = ModelFacts(self.threshold, self.dpi, marks, self.materials, shrinks_images=self.network.has_fixed_size)
+        facts = ModelFacts(self.threshold, self.dpi, marks, self.materials)
         if self.guard is None:
             return facts
         reasons = GATE_REASONS + [f"unlike the training images: {fault}" for fault in FAULTS]

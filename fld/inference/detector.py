@@ -24,7 +24,7 @@ from fld.runs.formats import find_model
 if TYPE_CHECKING:
     from fld.inference.checkpoint import TrainedModel
 
-_LARGE = 2**21  # pixels. Larger images are scored one at a time, to bound the memory.
+_LARGE = 2**20  # pixels. Larger images are scored one at a time, to bound the memory.
 _LARGEST_SIDE = 1600  # at 500 dpi: a four-finger slap
 
 
@@ -71,7 +71,7 @@ class Detector(ABC):
 
     def read(self, pixels: np.ndarray, dpi: float, compression: str = "") -> Reading:
         """The network's score of 8-bit grey pixels, and the guard's objection, whether or not it is switched on."""
-        if not self.facts.shrinks_images and pixels.size > (_LARGEST_SIDE * block_side(dpi)) ** 2:
+        if pixels.size > (_LARGEST_SIDE * block_side(dpi)) ** 2:
             return Reading(math.nan, f"larger than any finger at {dpi:g} dpi: crop it, or give its true dpi")
         with self._one_at_a_time if pixels.size > _LARGE else nullcontext():
             reading = self.run(pixels, dpi)

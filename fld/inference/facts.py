@@ -34,7 +34,6 @@ class ModelFacts:
     has_guard: bool = False
     compressions: list[str] = field(default_factory=list)  # the lossy formats that the guard lets through
     reasons: list[str] = field(default_factory=GATE_REASONS.copy)
-    shrinks_images: bool = False  # to the network's own size, so that a large one takes little memory
 
     def knows(self, compression: str) -> bool:
         return not self.has_guard or compression in ("", *self.compressions)

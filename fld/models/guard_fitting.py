@@ -6,7 +6,7 @@ import numpy as np
 
 from fld.models.guard_statistics import STATISTICS
 
-_FOLDS = 5
+FOLDS = 5
 # The limit is a multiple of this quantile of the held-out distances. A higher one would hang on one odd subject.
 _QUANTILE = 0.95
 _LEAST_LIMIT = 7.0  # what 1 in 3,000 Gaussian points exceeds in as many dimensions
@@ -41,7 +41,7 @@ def fit_ellipsoids(statistics: np.ndarray, is_live: np.ndarray, groups: np.ndarr
     """Their common limit is set on held-out `groups`, which are numbered from 0, and is scaled to 1."""
     statistics = statistics.astype(np.float64)
     is_split = min(is_live.sum(), (~is_live).sum()) >= _LEAST_IMAGES_OF_A_CLASS
-    kinds, folds = is_live if is_split else np.zeros_like(is_live), groups % _FOLDS
+    kinds, folds = is_live if is_split else np.zeros_like(is_live), groups % FOLDS
 
     def ellipsoids(rows: np.ndarray) -> list[Ellipsoid]:
         return [Ellipsoid.around(statistics[rows & (kinds == kind)]) for kind in np.unique(kinds[rows])]

@@ -1,9 +1,9 @@
 import io
 import os
 import shutil
-import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -118,17 +118,17 @@ def test_a_pipe_is_written_to(trained, prints, tmp_path):
     assert pipe.is_fifo() and received[0].endswith(",live\n")
 
 
-@pytest.mark.scale
-def test_thin_and_huge_images_neither_end_the_batch_nor_take_a_gigabyte(at_1000_dpi, trained, tmp_path):
-    Image.fromarray(a_print()).save(tmp_path / "a.png")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
+def test_thin_and_huge_images_neither_end_the_batch_nor_take_much_memory(at_1000_dpi, tmp_path):
+    def peak_megabytes():
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
     Image.fromarray(np.tile(a_print(shape=(128, 128)), (32, 32))).save(tmp_path / "huge.bmp")
-    shutil.copy(tmp_path / "huge.bmp", tmp_path / "huge_again.bmp")
+    Image.fromarray(a_print()).save(tmp_path / "print.png")
     Image.new("L", (2_000_000, 1)).save(tmp_path / "thin.png")
-    for model, failures in [(at_1000_dpi[0], 3), (at_1000_dpi[1], 3), (trained.path, 1)]:
-        program = (
-            f"import fld; scores = fld.load({str(model)!r}, guard=False, dpi=500).score({str(tmp_path)!r});"
-            "print(sum(scores != scores), scores[0] >= 0, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-        )
-        failed, is_scored, kilobytes = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-        assert (int(failed), is_scored) == (failures, "True")
-        assert int(kilobytes) < 2**20
+    for model in at_1000_dpi:
+        before = peak_megabytes()
+        result = run_fld("predict", model, tmp_path, "--dpi", 500, "--no-guard")
+        assert rows(result).score.isna().tolist() == [True, False, True]
+        assert "larger than any finger at 500 dpi" in result.err
+        assert peak_megabytes() - before < 300
