@@ -20,6 +20,8 @@ from fld.models.guard import FAULTS, Guard
 from fld.models.network import Network
 from fld.runs.formats import FORMAT, check_format
 
+LENIENT = "lenient threshold"  # a mark
+
 
 def save_atomically(content: dict[str, Any], path: Path) -> None:
     buffer = io.BytesIO()

@@ -27,7 +27,7 @@ def feature_table(
     """`part` of the network by row and view. `changed_rows` also get their views, which `changes` describes."""
     images, recipe = examples.images, _recipe(network, part)
     keys = {(row, 0): images.key(row, recipe) for row in rows.tolist()}
-    sources = [source_digest("images/*.py"), _sources(examples.augmentation), _sources(examples.attacks)]
+    sources = [source_digest("images/*.py"), class_sources(examples.augmentation), class_sources(examples.attacks)]
     for view in range(1, examples.views + 1):
         how = digest([recipe, changes, examples.seed, view, sources])
         keys |= {(row, view): images.key(row, [how, examples.attack(row, view)]) for row in changed_rows.tolist()}
@@ -79,7 +79,7 @@ def _recipe(network: Network, part: Part) -> str:
     image = prepared(network.eval(), pixels, 500)
     tensors = [*network.backbone.state_dict().values(), image, part(image[None].to(device_of(network)))]
     attributes = {name: repr(value) for name, value in vars(network).items() if _is_plain(name, value)}
-    software = [str(torch.__version__), timm.__version__, _sources(network), device_of(network).type]
+    software = [str(torch.__version__), timm.__version__, class_sources(network), device_of(network).type]
     return digest([[_bytes_digest(tensor) for tensor in tensors], repr(network.backbone), attributes, software])
 
 
@@ -91,7 +91,7 @@ def _bytes_digest(tensor: Tensor) -> str:
     return digest(tensor.cpu().contiguous().numpy().tobytes() + str(tensor.shape).encode())
 
 
-def _sources(instance: object) -> list[str]:
+def class_sources(instance: object) -> list[str]:
     """Digests of the files that define an object's classes. A class from a notebook has none."""
     files = [getattr(inspect.getmodule(kind), "__file__", None) for kind in type(instance).__mro__]
     return [digest(Path(file).read_bytes()) for file in files if file]

@@ -13,6 +13,7 @@ from fld.inference.checkpoint import TrainedModel
 from fld.jobs.assembly import build_data, build_module, portable_architecture, starting_network, uses_features
 from fld.jobs.fit import Fit
 from fld.jobs.folds import cross_validate, final_fit
+from fld.jobs.guarding import fit_guard
 from fld.jobs.hardware import set_up
 from fld.jobs.pruning import Pruning
 from fld.jobs.scoring import score_rows
@@ -61,6 +62,9 @@ def score_and_save(
     scores = pd.concat([out_of_fold, score_rows(network, data.images, held_out, data.examples.features)])
     materials = {*materials_in_training(samples), *(parent.materials if parent else [])}
     outcome = Outcome.fitted(scored_samples(samples, scores), run.config["threshold"], materials)
+    changes = data.examples.augmentation, run.config["augmentation"]
+    guard, refused = fit_guard(samples, data.images, data.rows("train"), scores.index.to_numpy(), *changes)
+    outcome.add_refusals(refused)
 
     training = samples[samples.split == "train"]
     marks = run.job.marks + (parent.marks_on(samples) if parent else [])
@@ -73,6 +77,7 @@ def score_and_save(
         training_images=sorted({*training.pixel_digest, *(parent.training_images if parent else [])}),
         is_synthetic="synthetic" in marks,
         marks=[mark for mark in marks if mark == "debug"],
+        guard=guard,
     ).save(run.path / "model.ckpt")
     outcome.facts |= {"parameters": sum(map(torch.numel, network.parameters())), "marks": marks}
     return outcome

@@ -70,6 +70,10 @@ def _import_work(command: str) -> Callable[..., Outcome]:
         from fld.jobs.probe import probe
 
         return probe
-    from fld.jobs.evaluate import calibrate, evaluate
+    if command == "calibrate":
+        from fld.jobs.calibrate import calibrate
 
-    return evaluate if command == "evaluate" else calibrate
+        return calibrate
+    from fld.jobs.evaluate import evaluate
+
+    return evaluate

@@ -139,4 +139,4 @@ class RunFolder:
 def _typed(column: pd.Series) -> pd.Series:
     if column.name in ("score", "dpi", "fold"):
         return column.replace("", "nan").astype(float)
-    return column == "True" if column.name == "is_bonafide" else unguard_column(column)
+    return column == "True" if column.name in ("is_bonafide", "refused") else unguard_column(column)

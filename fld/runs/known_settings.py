@@ -126,6 +126,7 @@ SETTINGS = {
     # Choosing
     "seed": Setting(_whole(0)),
     "threshold": Setting(),
+    "allow_lenient": Setting(_SWITCH, only_for="calibrate"),
     "monitor": Setting(_one_of(*MONITORS)),
     "patience": Setting(_or(None, _whole(1)), only_for="train", is_wiring=True),
     "prune": Setting(_SWITCH, only_for="train", is_operational=True),

@@ -41,8 +41,16 @@ class Outcome:
             outcome.facts["threshold_caveat"] = caveat
         return outcome
 
+    def add_refusals(self, refused: pd.Series) -> None:
+        """What the guard would refuse in use, by row. The rates stay the network's own."""
+        self.scores = self.scores.assign(refused=refused.reindex(self.scores.index, fill_value=False))
+        shares = self.scores.groupby("split").refused.mean().to_dict()
+        self.facts["guard_refused"] = {split: shares.get(split) for split in ("val", "test")}
+
     def metrics(self) -> dict[str, Any]:
         test = self.scores[self.scores.split == "test"]
+        # A failed spoof counts as caught, which flatters the rates.
+        failures = ["failed images"] if self.scores.score.isna().any() else []
         return {
             "format": FORMAT,
             "threshold": self.threshold,
@@ -52,12 +60,13 @@ class Outcome:
             "test_by_exposure": by_exposure(test, self.threshold, self.trained_materials),
             "trained_materials": sorted(self.trained_materials),
             **self.facts,
+            "marks": [*self.facts.get("marks", []), *failures],
         }
 
 
 def finish(run: RunFolder, outcome: Outcome, seconds: float) -> dict[str, Any]:
     metrics = outcome.metrics() | {"seconds": round(seconds, 2)}
-    write_csv(run.path / "scores.csv", outcome.scores[[*COLUMNS, "score"]])
+    write_csv(run.path / "scores.csv", outcome.scores.filter([*COLUMNS, "score", "refused"]))
     write_text(run.path / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
     _remove_fits(run)
     return metrics

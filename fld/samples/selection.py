@@ -1,5 +1,6 @@
 """From a job's settings to its checked, split samples."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -133,6 +134,11 @@ def _target_sensors(samples: pd.DataFrame, target: Any, sources: list[str], know
 def _check_unreadable(unreadable: pd.DataFrame, skip: bool) -> None:
     if unreadable.empty:
         return
+    # Never skipped: a missing spoof would count as caught.
+    if missing := [path for path in unreadable.path if not os.path.lexists(path)]:
+        raise InputError(
+            f"{len(missing)} listed images are missing; restore or unlist them: {listing(missing, most=3)}"
+        )
     files = "".join(f"\n  {row.path}: {row.problem}" for row in unreadable.itertuples())
     if not skip:
         raise InputError(f"{len(unreadable)} images cannot be read; mend them or add skip_unreadable=true:{files}")

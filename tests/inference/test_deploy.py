@@ -3,6 +3,7 @@ import io
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import onnxruntime
@@ -39,11 +40,12 @@ def exported(request, trained, tmp_path_factory):
 def test_run_checkpoint_and_onnx_agree_at_every_sensor_size(exported):
     run, onnx = exported
     images = [a_print(seed, size, "latex" if seed % 2 else None) for seed, size in enumerate(SENSOR_SIZES)]
+    load = partial(fld.load, guard=False, dpi=run.samples().dpi[0])
     for model in (run.path, run.path / "model.ckpt", onnx):
-        assert np.allclose(fld.load(model).score(run.scores().path), run.scores().score, atol=1e-3)
-    expected = fld.load(run.path).score(images)
+        assert np.allclose(load(model).score(run.scores().path), run.scores().score, atol=1e-3)
+    expected = load(run.path).score(images)
     assert np.isfinite(expected[:-1]).all() and np.nanstd(expected) > 0
-    assert np.allclose(fld.load(onnx).score(images), expected, atol=1e-3, equal_nan=True)
+    assert np.allclose(load(onnx).score(images), expected, atol=1e-3, equal_nan=True)
 
 
 def test_the_bare_onnx_file_fails_closed_and_ignores_its_batch(exported):
@@ -54,9 +56,10 @@ def test_the_bare_onnx_file_fails_closed_and_ignores_its_batch(exported):
     assert str(REPOSITORY).encode() not in onnx.read_bytes()
 
     first, second = a_print(0, (256, 224)), a_print(1, (256, 224), "gelatin")
-    batch = session.run(None, {"pixels": np.stack([first, 0 * first, second, 0 * first + 255])})[0]
-    alone = [session.run(None, {"pixels": image[None]})[0][0] for image in (first, second)]
-    assert np.allclose(batch, [alone[0], np.nan, alone[1], np.nan], atol=1e-6, equal_nan=True)
+    batch = session.run(None, {"pixels": np.stack([first, 0 * first, second, 0 * first + 255])})
+    alone = [np.ravel(session.run(None, {"pixels": image[None]})) for image in (first, second)]
+    blank = [np.nan, 1, np.nan]
+    assert np.allclose(np.transpose(batch), [alone[0], blank, alone[1], blank], atol=1e-6, equal_nan=True)
     assert np.isnan(session.run(None, {"pixels": np.zeros((1, 1, 1), np.uint8)})[0]).all()
 
 
