@@ -11,14 +11,14 @@ import pandas as pd
 
 from fld.console import say
 from fld.errors import InputError
-from fld.samples.cells import blank_where_missing, locate, read_labels, read_materials, read_numbers, read_splits
+from fld.samples.cells import locate, read_labels, read_materials, read_numbers, read_splits, read_subjects
 from fld.samples.columns import Columns
-from fld.samples.folders import Tree
 from fld.samples.names import material_name, one_spelling, shared_start
 from fld.samples.questions import Question
 from fld.samples.stated import Parts, Stated
 from fld.samples.subjects import AUTO
 from fld.samples.table import read_samples
+from fld.samples.tree import Tree
 from fld.samples.words import Vocabulary
 from fld.spreadsheets import refuse_rows
 
@@ -94,7 +94,7 @@ def _facts_from_cells(file: Path, cells: Mapping[str, pd.Series], live_label: in
     return pd.DataFrame(
         {
             "sensor": cells["sensor"],
-            "subject": blank_where_missing(cells["subject"]),
+            "subject": read_subjects(cells["subject"]),
             "split": read_splits(file, cells["split"]),
             "is_bonafide": read_labels(file, cells["label"], live_label, "--live-label {}".format),
             "attack_type": read_materials(cells["label"], cells["material"]),

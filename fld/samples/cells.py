@@ -1,6 +1,7 @@
 """Reading the cells of sample tables and score files: labels, splits, numbers and paths."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -47,6 +48,12 @@ def read_materials(labels: pd.Series, materials: pd.Series) -> pd.Series:
     named = labels.isin([label for label in labels.unique() if material_name(label) in MATERIALS.values()])
     materials = blank_where_missing(materials)
     return materials.mask(named & (materials == ""), labels)
+
+
+def read_subjects(cells: pd.Series) -> pd.Series:
+    """A column with gaps is saved as decimals by many tools, but 12.0 is the subject 12."""
+    whole = {cell: re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells.unique()}
+    return blank_where_missing(cells.map(whole))
 
 
 def read_splits(file: Path, cells: pd.Series) -> pd.Series:

@@ -89,7 +89,7 @@ class Columns:
         for rank in _NAMES[role]:
             keys = [spelling_key(name) for name in rank.split()]
             names = [name for key in keys for name in table if spelling_key(name) == key and name not in taken]
-            if role != "path" and not all(_same_groups(table[name], table[names[0]]) for name in names):
+            if role != "path" and not all(_same_groups(table[name], table[names[0]]) for name in names[1:]):
                 answers = {f"'{name}'": self.typed(role, [name]) for name in names}
                 raise Question(f"{file}: the columns {listing(names)} disagree", f"Add, if the {role} is in", answers)
             if names:
@@ -103,7 +103,7 @@ def _roles_by_content(name: str, cells: pd.Series, sensors: Collection[str]) -> 
         return ["split"]
     if not keys or name.startswith(("decision", "pred")):
         return []
-    vocabularies = {"split": SPLITS, "label": IS_BONAFIDE, "sensor": sensors}
+    vocabularies: dict[str, Collection[str]] = {"split": SPLITS, "label": IS_BONAFIDE, "sensor": sensors}
     return [role for role, words in vocabularies.items() if keys <= set(words) or len(keys & set(words)) > 1]
 
 
@@ -116,7 +116,7 @@ def _roles_by_grouping(name: str, cells: pd.Series) -> list[str]:
 
 def _can_be(role: str, cells: pd.Series) -> bool:
     """Whether choosing a column for a role would get past reading it."""
-    words = {"split": SPLITS, "label": IS_BONAFIDE}.get(role)
+    words = {"split": set(SPLITS), "label": set(IS_BONAFIDE)}.get(role)
     return words is None or all(spelling_key(cell) in words for cell in cells.unique() if cell)
 
 

@@ -9,18 +9,16 @@ from itertools import filterfalse
 
 from fld.console import say_once
 from fld.errors import listing
-from fld.samples.names import FINGER_WORDS, IS_BONAFIDE, PERSON_WORDS, caseless, is_capture, is_date, words_in
+from fld.samples.names import ANY_ID, FEWEST_SUBJECTS, IS_BONAFIDE, PERSON_ID, caseless, is_capture, is_date, words_in
 from fld.samples.places import Place
 from fld.samples.questions import Question
 from fld.samples.stated import Stated, by_name
 
-_PERSON = re.compile(rf"(?:{PERSON_WORDS})[ _-]?\d+(?=$|_)", re.IGNORECASE)
-_FINGER = re.compile(rf"(?:{FINGER_WORDS})[ _-]?\d+(?=$|_)", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?=$|_)")
 # Pooling these could put one image, or one id of two fingers, on both sides.
 _VERSION = re.compile(r"(livdet)?[ _-]?20[0-3]\d|(fold|split|run|version|v)[ _-]?\d+", re.IGNORECASE)
 _NUMBERED = re.compile(r"_\d\d$")
-_FEWEST_SUBJECTS, _MOST_MATERIALS = 5, 30
+_MOST_MATERIALS = 30
 
 
 @dataclass
@@ -56,13 +54,7 @@ class Levels:
         self, places: Sequence[Place], stated: Stated, subjects: Mapping[Place, set[str]], has_pattern: bool
     ) -> None:
         self.places, self.stated, self.subjects, self.has_pattern = places, stated, subjects, has_pattern
-        found: dict[tuple[str, int], dict[Place, int]] = {}
-        for place in places:
-            for depth, word in enumerate(place.words):
-                if word.unknown and not is_capture(word.unknown) and not is_date(word.unknown):
-                    key = (place.label, depth - place.class_depth) if depth > place.class_depth else ("", depth)
-                    found.setdefault(key, {})[place] = depth
-        self.open = [Level(zone, depths) for (zone, _), depths in sorted(found.items())]
+        self.open = _levels_of(places)
         live = [place for place in places if place.label == "live"]
         self._live_names = {caseless(name) for place in live for name in (*place.parts, *subjects[place])}
         self._live_has_levels = any(
@@ -84,7 +76,7 @@ class Levels:
                 raise self._question(level)
 
     def _read_as_sensors(self, level: Level) -> bool:
-        if any(place.sensor for place in level.depths) or any(map(level.all_match, (_PERSON, _FINGER, _NUMBER))):
+        if any(place.sensor for place in level.depths) or level.all_match(ANY_ID):
             return False
         if level.all_match(_VERSION) or self._is_beside(level, "split") or self._is_beside(level, "label"):
             return False
@@ -101,12 +93,13 @@ class Levels:
             return is_above_splits and self._divides_nothing(level)
         if not level.names <= self._live_names or self._is_live_only(level) or self._match_subjects(level):
             return False
-        splits, subjects = defaultdict(set), defaultdict(set)
+        splits: dict[str, set[str]] = defaultdict(set)
+        subjects: dict[str, set[str]] = defaultdict(set)
         for place, name in level.name_of.items():
-            ids = {word.unknown for word in place.words if _PERSON.match(word.unknown)}
+            ids = {word.unknown for word in place.words if PERSON_ID.match(word.unknown)}
             subjects[name].update(ids or filterfalse(is_date, self.subjects[place]))
             splits[name].add(place.split)
-        is_few = len(level.names) < _FEWEST_SUBJECTS
+        is_few = len(level.names) < FEWEST_SUBJECTS
         if is_above_splits and (is_few or min(map(len, splits.values())) > 1):
             return True
         if not is_few or min(map(len, subjects.values())) < 2:
@@ -116,10 +109,10 @@ class Levels:
         return True
 
     def _read_as_subjects(self, level: Level) -> bool:
-        is_id = any(map(level.all_match, (_PERSON, _FINGER, _NUMBER)))
-        is_id = is_id and not all(map(_VERSION.fullmatch, level.names))
-        is_many = len(level.names) >= _FEWEST_SUBJECTS
-        if self._match_subjects(level) and (is_id or is_many or self.has_pattern) and not self._is_materials(level):
+        is_id = level.all_match(ANY_ID) and not all(map(_VERSION.fullmatch, level.names))
+        is_many = len(level.names) >= FEWEST_SUBJECTS
+        is_materials = not is_id and self._holds_materials(level)
+        if self._match_subjects(level) and (is_id or is_many or self.has_pattern) and not is_materials:
             if not self.has_pattern:
                 self._set_subjects(level)
             return True
@@ -128,9 +121,9 @@ class Levels:
         if self.has_pattern or all(any(word.subject for word in place.words) for place in level.depths):
             return True
         if outer := {place.subject for place in level.depths if place.subject}:
-            if all(map(_PERSON.match, outer)):
+            if all(map(PERSON_ID.match, outer)):
                 return True
-            if not level.all_match(_PERSON):
+            if not level.all_match(PERSON_ID):
                 return len(level.names) < len(outer)  # a subject's fingers or captures
         elif level.all_match(_NUMBER) and not is_many:
             return False
@@ -140,7 +133,7 @@ class Levels:
     def _set_subjects(self, level: Level) -> None:
         for place, name in level.name_of.items():
             if not any(word.subject for word in place.words):
-                match = _PERSON.match(name) or _FINGER.match(name) or _NUMBER.match(name)
+                match = ANY_ID.match(name)
                 place.subject, place.subject_depth = match[0] if match else name, level.depths[place]
 
     def _match_subjects(self, level: Level) -> bool:
@@ -149,9 +142,6 @@ class Levels:
             (caseless(name), each) for place, name in level.name_of.items() for each in self.subjects[place] or [""]
         }
         return len(pairs) > 1 and _is_function(pairs) and _is_function((each, name) for name, each in pairs)
-
-    def _is_materials(self, level: Level) -> bool:
-        return self._holds_materials(level) and not any(map(level.all_match, (_PERSON, _FINGER, _NUMBER)))
 
     def _holds_materials(self, level: Level) -> bool:
         """Names that only spoofs have."""
@@ -195,6 +185,17 @@ class Levels:
         if len(level.names) == 1:
             answers |= self.stated.answers(["skip"], level.patterns)
         return Question(problem, "Add, if they name", answers)
+
+
+def _levels_of(places: Sequence[Place]) -> list[Level]:
+    """From the top down, with ids apart from other names."""
+    found: dict[tuple[str, int, bool], dict[Place, int]] = defaultdict(dict)
+    for place in places:
+        for depth, word in enumerate(place.words):
+            if word.unknown and not is_capture(word.unknown) and not is_date(word.unknown):
+                zone, step = (place.label, depth - place.class_depth) if depth > place.class_depth else ("", depth)
+                found[zone, step, bool(ANY_ID.match(word.unknown))][place] = depth
+    return [Level(zone, depths) for (zone, _, _), depths in sorted(found.items())]
 
 
 def _shape(place: Place, depth: int) -> tuple[str, ...]:

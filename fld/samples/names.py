@@ -38,13 +38,17 @@ UNSPECIFIED_MATERIAL = "unspecified"
 UNNAMED_SENSOR = "unnamed"
 PERSON_WORDS = "subject|subj|sub|s|person|p|participant|user|u|donor|volunteer|individual|client|id"
 FINGER_WORDS = "finger|f"
+PERSON_ID = re.compile(rf"(?:{PERSON_WORDS})[ _-]?\d+(?=$|_)", re.IGNORECASE)
+ANY_ID = re.compile(rf"(?:(?:{PERSON_WORDS}|{FINGER_WORDS})[ _-]?)?\d+(?=$|_)", re.IGNORECASE)
+FEWEST_SUBJECTS = 5  # fewer groups are more likely sensors, sessions or materials
 # These tell one capture of a subject from another.
 _CAPTURE_WORDS = set(
     "session sess visit day capture pres take trial impression attempt batch shard frame hand left right thumb index "  # noqa: SIM905
     "middle ring little pinky flat rolled dry wet normal raw cropped processed aug augmented cooperation".split()
 )
 _CAPTURE_QUALIFIERS = {"finger", "ds", "with", "without"}
-_DATE = re.compile(r"20\d\d([-_.]?)(0[1-9]|1[0-2])\1(0[1-9]|[12]\d|3[01])([-_T ]?[\d.:-]{4,})?")
+_DAY, _MONTH = r"(0[1-9]|[12]\d|3[01])", r"(0[1-9]|1[0-2])"
+_DATE = re.compile(rf"(20\d\d[-_.]?{_MONTH}[-_.]?{_DAY}|{_DAY}[-_.]?{_DAY}[-_.]?20\d\d)([-_T ]?[\d.:-]{{4,}})?")
 _WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
 
 

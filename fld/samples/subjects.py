@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from fld.errors import InputError
-from fld.samples.names import caseless, is_capture, is_date, spelling_key
+from fld.samples.names import FEWEST_SUBJECTS, PERSON_ID, caseless, is_capture, is_date, spelling_key
 from fld.samples.questions import Question, override
 from fld.samples.words import Vocabulary
 
@@ -71,20 +71,32 @@ def find_subjects(paths: pd.Series, from_folders: pd.Series, folders_override: s
 def _from_names_alone(paths: pd.Series, ids: pd.Series) -> pd.Series:
     """Dates and words at the start of names would group the images, but not by finger."""
     fields = matches(FIRST_FIELD, paths)
-    is_dated = fields.isin([field for field in fields.unique() if is_date(field)])
-    is_odd = is_dated | (fields != ids)
-    if is_odd.mean() <= _MOST_ODD_IDS:
+    is_word = fields != ids
+    is_odd = is_word | fields.isin([field for field in fields.unique() if is_date(field)])
+    if is_odd.mean() <= _MOST_ODD_IDS and not _second_field_is_likelier(paths, fields):
         return fields
-    row, answers = is_odd.idxmax(), {}
+    row = is_odd.idxmax()
+    answers: dict[str, str] = {}
     for pattern in _LATER_FIELDS:
         found = matches(pattern, paths)
         if groups_images(found) and (found != "").all() and found[row] != fields[row]:
             answers.setdefault(f"'{found[row]}'", override("data.subject_pattern", pattern))
-    if not answers and not (is_dated.any() and groups_images(fields)):
+    if not answers and (is_word.any() or not groups_images(fields)):
         return ids.mask(is_odd, "")
     answers[f"'{fields[row]}' after all"] = override("data.subject_pattern", FIRST_FIELD)
     raise Question(
-        f"file names start with {'a date' if is_dated[row] else 'a word'}, not an id",
+        f"file names start with text such as '{fields[row]}', which does not look like a subject's id",
         f"Add, if the subject of {paths[row]} is",
         answers | {"unknown": "data.subject_pattern=null"},
     )
+
+
+def _second_field_is_likelier(paths: pd.Series, first: pd.Series) -> bool:
+    """As in `LabA_17_1.png`, where a few words come before the id, or in `1704112345_s17.png`."""
+    second = matches(_LATER_FIELDS[0], paths)
+    if not groups_images(first) or not groups_images(second) or second.nunique() <= first.nunique():
+        return False
+    if all(map(PERSON_ID.match, second.unique())):
+        return not all(map(PERSON_ID.match, first.unique()))
+    is_few_words = first.nunique() < FEWEST_SUBJECTS and all(map(str.isalpha, first.unique()))
+    return is_few_words and bool((matches(_LATER_FIELDS[1], paths) != "").all())

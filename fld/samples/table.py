@@ -11,10 +11,18 @@ import pandas as pd
 
 from fld.errors import InputError, listing
 from fld.images.decoding import is_image_name
-from fld.samples.cells import blank_where_missing, locate, read_labels, read_materials, read_numbers, read_splits
+from fld.samples.cells import (
+    blank_where_missing,
+    locate,
+    read_labels,
+    read_materials,
+    read_numbers,
+    read_splits,
+    read_subjects,
+)
 from fld.samples.columns import Columns
 from fld.samples.loading import MAX_IMAGES, Sensors, as_names, sensor_spellings, with_notes
-from fld.samples.names import FINGER_WORDS, PERSON_WORDS, UNNAMED_SENSOR, shared_start, spelling_key
+from fld.samples.names import FEWEST_SUBJECTS, FINGER_WORDS, PERSON_WORDS, UNNAMED_SENSOR, shared_start, spelling_key
 from fld.samples.questions import override
 from fld.samples.subjects import AUTO, find_subjects, matches
 from fld.samples.words import Vocabulary
@@ -22,8 +30,8 @@ from fld.spreadsheets import read_lines, refuse_rows
 
 _ROLES = ["path", "label", "subject", "material", "sensor", "split", "dpi"]
 _LIST_LINE = re.compile(r""""?(?P<path>.+?\.\w+)"?[\s,;]+"?(?P<label>[\w-]+(?: [Ff]ide|\.0)?)"?""")
+_LIST_HEADER = re.compile(r"(?i)\w*(?:path|file|filename|image) +label")
 _ID_FOLDERS = [rf".*/((?:{words})[ _-]?\d+)(?:_[^/]*)?/" for words in (PERSON_WORDS, FINGER_WORDS)] + [r".*/(\d+)/"]
-_FEWEST_ID_FOLDERS = 5
 
 
 def read_samples(
@@ -57,9 +65,7 @@ def read_samples(
         {
             "path": paths,
             "sensor": names.map(lambda name: spellings.get(spelling_key(name), name or UNNAMED_SENSOR)),
-            "subject": blank_where_missing(
-                cells["subject"] if "subject" in chosen else _subjects(portable, subject_pattern)
-            ),
+            "subject": read_subjects(cells["subject"]) if "subject" in chosen else _subjects(portable, subject_pattern),
             "split": read_splits(source, cells["split"]),
             "is_bonafide": read_labels(source, cells["label"], live_label, partial(override, "data.live_label")),
             "attack_type": read_materials(cells["label"], cells["material"]),
@@ -82,13 +88,16 @@ def _column_reader(columns: Mapping[str, Any]) -> Columns:
 
 
 def _is_plain_list(file: Path) -> bool:
-    """The field's usual list has no header: each line is a path and a label."""
+    """The field's usual list needs no header: each line is a path and a label."""
     first = next((line for _, line in read_lines(file)), "")
+    if _LIST_HEADER.fullmatch(first):
+        return True
     return bool((match := _LIST_LINE.fullmatch(first)) and is_image_name(Path(match["path"]).name))
 
 
 def _read_list(file: Path) -> pd.DataFrame:
     lines = pd.Series(dict(read_lines(file)), dtype=str)
+    lines = lines[~lines.str.fullmatch(_LIST_HEADER)]
     table = lines.str.extract(f"^{_LIST_LINE.pattern}$")
     refuse_rows(file, lines, table.path.isna(), "is not a path and a label; with more columns, a table needs a header")
     return table
@@ -98,7 +107,7 @@ def _subjects(paths: pd.Series, pattern: str | None) -> pd.Series:
     if pattern != AUTO:
         return matches(pattern, paths)
     for folder_pattern in _ID_FOLDERS:
-        if (from_folders := matches(folder_pattern, paths)).nunique() >= _FEWEST_ID_FOLDERS:
+        if (from_folders := matches(folder_pattern, paths)).nunique() >= FEWEST_SUBJECTS:
             return find_subjects(paths, from_folders, override("data.subject_pattern", folder_pattern))
     return find_subjects(paths, pd.Series("", paths.index, str), "")
 

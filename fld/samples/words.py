@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from fld.samples.names import IS_BONAFIDE, LOOSE_LIVE_WORDS, MATERIALS, SPLITS, spelling_key, words_in
+from fld.samples.names import ANY_ID, IS_BONAFIDE, LOOSE_LIVE_WORDS, MATERIALS, SPLITS, spelling_key, words_in
 
 _FILLERS = "set data dataset db images image imgs img fingerprints fingerprint fingers prints samples scans files"
 _NEGATIONS = {"no", "non", "not", "pre"}
@@ -62,7 +62,7 @@ class Vocabulary:
         key = spelling_key(name)
         terms = next(self._parse(key), None) if len(key) <= _LONGEST_COMPOUND else None
         if terms is None:
-            return _with_split_word(name)
+            return self._with_id(name) or _with_split_word(name)
         meanings = [term for term in terms if term[0] != "filler"]
         found = dict(meanings)
         if "material" in found:  # a number beside a material is its grade, or counts captures
@@ -72,6 +72,13 @@ class Vocabulary:
         if is_mixed or is_numbered_device or list(found) == ["unknown"]:
             return Word(unknown=name)
         return Word(**found)  # type: ignore[arg-type]
+
+    def _with_id(self, name: str) -> Word | None:
+        """`s01_live` names a subject and a class."""
+        first, _, rest = name.partition("_")
+        if rest and ANY_ID.fullmatch(first) and not (word := self.read(rest)).unknown and word != Word():
+            return replace(word, unknown=first)
+        return None
 
     def _parse(self, key: str) -> Iterator[list[tuple[str, str]]]:
         """The ways in which `key` is made of terms and numbers alone, longest terms first."""

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fld.launch.request import Request
-from fld.samples.folders import Tree
 from fld.samples.loading import load_samples
 from fld.samples.stated import Stated
 from fld.samples.synthetic import LAYOUTS
+from fld.samples.tree import Tree
 from tests.helpers import TINY, launch, run_fld
 
 LIVE = ""

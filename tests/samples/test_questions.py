@@ -40,13 +40,21 @@ def test_a_folder_per_subject_needs_no_answer(tmp_path, name):
     assert samples.subject.tolist() == [path.split("/")[-2] for path in samples.path]
 
 
+def test_one_folder_may_name_a_subject_and_a_class(tmp_path):
+    samples = read(fill(tmp_path, "s{subject}_live", "fake_{subject}", name="{take}.png"))
+    assert set(samples.subject[samples.is_bonafide]) == {f"s{n}" for n in range(1, 7)}
+    assert set(samples.subject[~samples.is_bonafide]) == set("123456")
+
+
 def test_a_persons_folder_is_never_a_material(tmp_path):
     build(tmp_path, [f"{label}/{name}/{n}.png" for label in ("live", "fake") for name in ("ann", "bo") for n in (1, 2)])
     samples = read(tmp_path, question(tmp_path).answers["subjects"])
     assert (set(samples.subject), set(samples.attack_type)) == ({"ann", "bo"}, {"", "unspecified"})
 
 
-@pytest.mark.parametrize("name", ["2024-03-0{take}_p{subject}_x.png", "session{take}_p{subject}.png"])
+@pytest.mark.parametrize(
+    "name", ["2024-03-0{take}_p{subject}_x.png", "session{take}_p{subject}.png", "17041{take}_p{subject}.png"]
+)
 def test_names_that_start_with_no_id_offer_the_next_field(tmp_path, name):
     fill(tmp_path, "live", "fake", name=name)
     assert set(read(tmp_path, question(tmp_path).answers["'p1'"]).subject) == {f"p{n}" for n in range(1, 7)}

@@ -151,3 +151,8 @@ def test_a_sensor_pattern_can_be_added(tmp_path, data):
     source = f"data.file={file}" if data == "table" else f"data.root={tmp_path}"
     (job,) = Request("audit", [f"data={data}", source, "+data.sensor_pattern='_(dev.)_'"]).jobs()
     assert load_samples(job.values["data"]).sensor.value_counts().to_dict() == {"dev0": 12, "dev1": 12}
+
+
+def test_a_list_may_have_a_header_and_an_id_a_decimal_point(tmp_path):
+    assert read(tmp_path, "path label\na b.png live\nc.png spoof\n").is_bonafide.tolist() == [True, False]
+    assert read(tmp_path, "path,label,subject\na,live,12\nb,fake,12.0\n").subject.tolist() == ["12", "12"]
