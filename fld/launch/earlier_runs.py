@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from fld.console import command_text
 from fld.errors import InputError
 from fld.launch.composer import Composer, settings_of
-from fld.launch.overrides import as_override, escaped
+from fld.quoting import as_override, escaped
 from fld.runs.folder import RunFolder
 from fld.runs.formats import find_model
 from fld.runs.record import JobRecord

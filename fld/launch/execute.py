@@ -6,13 +6,13 @@ from fld.console import say
 from fld.launch.job_settings import JobSettings
 from fld.launch.launchers import hand_to_launcher, launcher_name
 from fld.launch.out_folder import OutFolder
-from fld.launch.overrides import as_override
 from fld.launch.plan import Planner
 from fld.launch.request import Request
 from fld.launch.search import search
 from fld.launch.tracked import tracked_launch
 from fld.launch.worker import execute
 from fld.machine import Share
+from fld.quoting import as_override
 from fld.runs.folder import RunFolder
 
 INTERRUPTED = 130

@@ -18,10 +18,10 @@ from omegaconf import DictConfig
 
 from fld.console import say
 from fld.errors import describe
-from fld.launch.overrides import as_override, escaped
 from fld.launch.request import Request
 from fld.launch.worker import execute
 from fld.machine import Share, usable_cores
+from fld.quoting import as_override, escaped
 from fld.runs.folder import RunFolder
 
 

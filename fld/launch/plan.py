@@ -16,8 +16,8 @@ from fld.files import digest
 from fld.images.cache import ArrayCache
 from fld.launch.checks import check_samples, check_settings
 from fld.launch.job_settings import JobSettings
-from fld.launch.overrides import as_override
 from fld.launch.request import Request
+from fld.quoting import as_override
 from fld.runs.formats import find_model
 from fld.runs.record import JobRecord
 from fld.runs.settings import alias, as_text, flat_settings, identity, is_local_path, is_operational

@@ -19,7 +19,8 @@ from fld.errors import InputError
 from fld.launch.checks import check_hydra_node, check_hydra_override
 from fld.launch.composer import Composer, hydra_interpolations, short_hydra_errors
 from fld.launch.job_settings import JobSettings, compose_job
-from fld.launch.overrides import as_override, key_of, normalised
+from fld.launch.overrides import key_of, normalised
+from fld.quoting import as_override
 from fld.runs.settings import is_operational
 
 MAX_JOBS = 10_000
