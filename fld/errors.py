@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -36,7 +37,10 @@ def describe(error: BaseException) -> str:
 def short_errors() -> Iterator[None]:
     """End a command on bad input with a message and a non-zero exit."""
     try:
-        yield
+        with warnings.catch_warnings():
+            # Whatever matters in Pillow's warnings also makes the image unreadable.
+            warnings.filterwarnings("ignore", module=r"PIL\.")
+            yield
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -16,7 +16,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--subjects", type=int, nargs=2, default=[14, 6], metavar=("TRAIN", "TEST"))
     parser.add_argument("--size", type=int, nargs=2, default=[192, 160], metavar=("HEIGHT", "WIDTH"))
-    parser.add_argument("--overlap", type=float, default=0.0, help="from 0, where the classes are clear, to 1")
+    parser.add_argument("--overlap", type=float, default=1.0, help="from 0, where the classes are clear, to 1")
     arguments = parser.parse_args(argv)
     with short_errors():
         if arguments.folder.exists() and any(arguments.folder.iterdir()):

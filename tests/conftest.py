@@ -21,7 +21,7 @@ def private_folders(tmp_path_factory):
 def prints(tmp_path_factory):
     """Synthetic prints of two sensors. Tests that change them use `own_prints`."""
     root = tmp_path_factory.mktemp("prints")
-    assert run_fld("synthesize", root, "--subjects", 7, 3, "--size", 128, 112).status == 0
+    assert run_fld("synthesize", root, "--subjects", 7, 3, "--size", 128, 112, "--overlap", 0).status == 0
     return root
 
 

@@ -13,4 +13,4 @@ seed: 0
 train_subjects: 14
 test_subjects: 6
 size: [192, 160]
-overlap: 0.0  # from 0, where the classes are clear, to 1
+overlap: 1.0  # from 0, where the classes are clear, to 1

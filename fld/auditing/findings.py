@@ -34,7 +34,7 @@ def audit(samples: pd.DataFrame, store: PixelStore, data: Mapping[str, Any], not
     """`samples` have been inspected. `notes` say what their reader left out."""
     findings = [*(Finding("note", note) for note in notes), *_missing_classes(samples)]
     try:
-        samples = with_dpi(samples, data.get("dpi"))
+        samples = with_dpi(samples)
     except InputError as error:
         findings.append(Finding("question", str(error)))
         samples = samples.assign(dpi=samples.dpi.fillna(samples.tagged_dpi).fillna(USUAL_DPI))

@@ -2,7 +2,6 @@
 
 import io
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -40,8 +39,6 @@ MAX_ELONGATION = 32  # a swipe sensor's images have 7
 MAX_BYTES = 2**28
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS:,} pixels"
 _TIFF_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
-
-warnings.filterwarnings("ignore", module=r"PIL\.")  # whatever matters in them surfaces as an UnreadableImage
 
 
 class UnreadableImage(InputError):

@@ -105,7 +105,7 @@ class Planner:
             record.start = digest(Path(start).read_bytes())
         record.images = digest(samples[_CONTENT].to_numpy().tolist())[:8]
         record.sensor = as_text(self.selector.sensors(settings["data"]))
-        record.marks = marks(samples, settings["data"].get("ids_restart"))
+        record.marks = marks(samples, settings["data"])
         if settings["limit_images"] or "debug" in job.choices:
             record.marks.append("debug")
         self._describe(record.images, samples)

@@ -1,7 +1,6 @@
 """Score files: a run's scores.csv, a table with bob.pad's columns, or what `fld predict` wrote."""
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -9,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from fld.console import say
+from fld.console import command_text, say
 from fld.errors import InputError
 from fld.samples.cells import locate, read_labels, read_materials, read_numbers, read_splits, read_subjects
 from fld.samples.columns import Columns
@@ -87,7 +86,7 @@ def fuse(tables: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
 
 
 def _typed(role: str, names: list[str]) -> str:
-    return shlex.join(["--ignore-column", names[-1]] if role == "ignore" else ["--column", f"{role}={names[0]}"])
+    return command_text(["--ignore-column", names[-1]] if role == "ignore" else ["--column", f"{role}={names[0]}"])
 
 
 def _facts_from_cells(file: Path, cells: Mapping[str, pd.Series], live_label: int | None) -> pd.DataFrame:

@@ -29,7 +29,7 @@ _NOT_FOR_THE_READER = {"_target_", "name", "dpi", "ids_restart", "sensor"}
 
 
 def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
-    """Every image of a data config, of all its sensors, with each one's `dpi` (NaN where unknown)."""
+    """Every image of a data config, of all its sensors, with its `dpi` and `stated_dpi` (NaN where unknown)."""
     arguments = {key: value for key, value in data.items() if key not in _NOT_FOR_THE_READER}
     sensors = dict(data.get("sensors") or {})
     # A sensor that the user names is recognised as a folder even if the config does not list it.
@@ -45,9 +45,8 @@ def load_samples(data: Mapping[str, Any]) -> pd.DataFrame:
     samples["subject"] = samples.subject.map(one_spelling(samples.subject.unique(), key=caseless))
     samples["sensor"] = samples.sensor.map(one_spelling(samples.sensor.unique()))
     listed_dpi = samples.sensor.map({name: sensor.get("dpi") for name, sensor in sensors.items()}).astype(float)
-    if "dpi" in samples:
-        listed_dpi = samples.dpi.fillna(listed_dpi)
-    return samples[COLUMNS].assign(dpi=data.get("dpi") or listed_dpi).astype({"dpi": float})
+    stated_dpi = pd.Series(data.get("dpi") or samples.get("dpi"), samples.index, float)
+    return samples[COLUMNS].assign(dpi=stated_dpi.fillna(listed_dpi), stated_dpi=stated_dpi)
 
 
 def with_notes(samples: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
@@ -65,9 +64,9 @@ def ids_restart(data: Mapping[str, Any], sensor: str) -> bool | None:
     return (data.get("sensors") or {}).get(sensor, {}).get("ids_restart")
 
 
-def with_dpi(inspected: pd.DataFrame, stated: float | None) -> pd.DataFrame:
+def with_dpi(inspected: pd.DataFrame) -> pd.DataFrame:
     """Settle every image's `dpi`, now that the files' tags are known."""
-    dpis = [choose_dpi(stated, *pair) for pair in zip(inspected.dpi, inspected.tagged_dpi, strict=True)]
+    dpis = list(map(choose_dpi, inspected.stated_dpi, inspected.dpi, inspected.tagged_dpi))
     settled = inspected.assign(dpi=pd.Series(dpis, inspected.index, float))
     # A tag that only some of a sensor's files carry would scale those alone, and they may be one class.
     for sensor, images in settled[inspected.dpi.isna() & (inspected.problem == "")].groupby("sensor"):

@@ -1,16 +1,13 @@
 """Stopping where the data could be read in several ways, with the overrides that settle it."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 
-from hydra.core.override_parser.types import Quote, QuotedString
-
+from fld.console import command_text
 from fld.errors import InputError
+from fld.quoting import as_override
 
-Value = str | int | Sequence[str]
 _SPECIAL_IN_DOUBLE_QUOTES = re.compile(r"""["`!]|\$(?!')|\\[\\$]""")
-_NOT_TEXT = r"null|true|false|inf|nan|\.\d.*"
 
 
 class Question(InputError):
@@ -22,18 +19,9 @@ class Question(InputError):
         self.problem, self.answers = problem, dict(answers)
 
 
-def override(key: str, value: Value) -> str:
+def override(key: str, value: str | int | Sequence[str]) -> str:
     """KEY=VALUE, quoted for Hydra's grammar and then for the shell."""
-    typed = f"{key}={_for_hydra(value)}"
+    typed = f"{key}={as_override(value)}"
     if "'" in typed and not _SPECIAL_IN_DOUBLE_QUOTES.search(typed):
-        return f'"{typed}"'  # easier to read than shlex's nested quotes
-    return shlex.quote(typed)
-
-
-def _for_hydra(value: Value) -> str:
-    if isinstance(value, int):
-        return str(value)
-    if not isinstance(value, str):
-        return f"[{','.join(map(_for_hydra, value))}]"
-    is_plain = re.fullmatch(r"[A-Za-z/.][A-Za-z0-9/._-]*", value) and not re.fullmatch(_NOT_TEXT, value, re.IGNORECASE)
-    return value if is_plain else QuotedString(value, Quote.single).with_quotes()
+        return f'"{typed}"'  # easier to read than nested single quotes
+    return command_text([typed])

@@ -14,7 +14,7 @@ from fld.files import digest
 from fld.images.cache import ArrayCache
 from fld.images.pixels import PixelStore
 from fld.samples.groups import deal_folds, has_subjects, linked_groups
-from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, load_samples, with_dpi
+from fld.samples.loading import all_sensors, any_synthetic, as_names, find_sensors, ids_restart, load_samples, with_dpi
 from fld.samples.splits import has_official_split, test_set
 
 Settings = Mapping[str, Any]
@@ -78,7 +78,7 @@ class Selector:
             is_needed = (is_test & test) | (~is_test & samples.is_source)
             samples = samples[is_needed | ~samples.is_official]
 
-        samples = with_dpi(self.store.inspect(samples), data.get("dpi"))
+        samples = with_dpi(self.store.inspect(samples))
         _check_unreadable(samples[samples.problem != ""], skip_unreadable)
         _check_labels(samples[samples.problem == ""])
         chosen = get_method(split["_target_"])(samples, **arguments)
@@ -88,7 +88,7 @@ class Selector:
         return chosen.assign(is_official=chosen.is_official & split["keeps_test_set"])[is_kept].reset_index(drop=True)
 
 
-def marks(samples: pd.DataFrame, ids_restart: bool | None) -> list[str]:
+def marks(samples: pd.DataFrame, data: Settings) -> list[str]:
     """The caveats that travel with a result."""
     found = ["synthetic"] if any_synthetic(samples.path) else []
     is_test = samples.split == "test"
@@ -96,13 +96,15 @@ def marks(samples: pd.DataFrame, ids_restart: bool | None) -> list[str]:
         return found
     if not has_subjects(samples) or (samples.subject == "").any():
         return [*found, "fingers possibly shared"]
-    held_out = samples.subject[is_test] if is_test.any() else samples.subject[samples.split == "val"]
-    if not held_out.isin(samples.subject[samples.split == "train"]).any():
+    held_out = samples[is_test] if is_test.any() else samples[samples.split == "val"]
+    recurring = held_out[held_out.subject.isin(samples.subject[samples.split == "train"])]
+    if recurring.empty:
         return found
     # Across an official split, only the data can say whether equal ids are one finger.
-    if ids_restart is False or not samples.is_official[is_test].any():
+    restarts = {ids_restart(data, sensor) for sensor in recurring.sensor.unique()}
+    if False in restarts or not samples.is_official[is_test].any():
         return [*found, "fingers shared"]
-    return found if ids_restart else [*found, "ids recur in test"]
+    return [*found, "ids recur in test"] if None in restarts else found
 
 
 def _a_few(samples: pd.DataFrame, limit: int) -> pd.DataFrame:

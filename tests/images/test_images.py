@@ -133,8 +133,8 @@ def test_a_tag_that_conflicts_or_that_only_some_files_have_is_a_question():
     images = pd.DataFrame({"path": ["a", "b"], "sensor": "S", "problem": "", "tagged_dpi": [1000, np.nan]})
     for listed, said in ((500, "listed with 500 dpi"), (np.nan, "1 have no tag")):
         with pytest.raises(InputError, match=f"{said}.*data.dpi=1000"):
-            with_dpi(images.assign(dpi=listed), None)
-    assert with_dpi(images.assign(dpi=1000), 1000).dpi.tolist() == [1000, 1000]
+            with_dpi(images.assign(dpi=listed, stated_dpi=np.nan))
+    assert with_dpi(images.assign(dpi=500, stated_dpi=500)).dpi.tolist() == [500, 500]
 
 
 @pytest.mark.parametrize("gigabytes", [0, 1])

@@ -1,9 +1,12 @@
+import shlex
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fld.data.augment import RotateAndScale
-from fld.images.prints import MATERIALS
-from tests.helpers import a_print, launch
+from fld.images.prints import LIVE, MATERIALS, SCANNERS, draw_print
+from tests.helpers import a_print, launch, run_fld
 
 
 def test_prints_come_from_their_seed():
@@ -18,6 +21,25 @@ def test_materials_differ_from_skin_in_texture_and_not_in_brightness(material):
     )
     assert abs(live.mean() - spoof.mean()) < 0.5 * live.mean(axis=(1, 2)).std()
     assert np.abs(live - spoof).mean() > 5
+
+
+def test_overlapping_prints_all_show_a_finger_and_give_nothing_else_away(tmp_path):
+    root = tmp_path / "my prints (é's), ${x}"
+    hint = run_fld("synthesize", root, "--subjects", 8, 2, "--size", 96, 96).out.partition("use them with ")[2]
+    result = run_fld("audit", *shlex.split(hint), f"out={tmp_path}/audit")
+    assert "128 synthetic images" in result.out and "No findings" in result.out, result
+
+
+def test_overlap_brings_spoofs_closer_to_live_skin():
+    def drawn(texture, overlap):
+        randoms = map(np.random.default_rng, range(12))
+        texture = replace(texture, overlap=overlap)
+        return np.array([draw_print(random, random, texture, SCANNERS[0], (96, 96)) for random in randoms], float)
+
+    def distance(overlap):
+        return np.abs(drawn(LIVE, overlap) - drawn(MATERIALS["latex"], overlap)).mean()
+
+    assert distance(1) < 0.8 * distance(0)
 
 
 def test_rotated_corners_take_the_background():

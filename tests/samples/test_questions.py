@@ -8,7 +8,7 @@ import pytest
 
 from fld.errors import InputError
 from fld.samples.description import describe
-from fld.samples.loading import ids_restart
+from fld.samples.selection import marks
 from tests.helpers import TINY, run_fld
 from tests.samples.trees import build, config, question, read
 
@@ -141,10 +141,19 @@ def test_a_pasted_override_gets_through_the_real_command(own_prints, tmp_path):
     assert pd.read_csv(tmp_path / "audit/samples.csv").split.value_counts().to_dict() == {"train": 42, "test": 24}
 
 
-def test_ids_restart_per_sensor():
-    data = config("livdet2011")
-    assert [ids_restart(data, sensor) for sensor in ("Biometrika", "Sagem", "Other")] == [True, False, None]
-    assert ids_restart(data | {"ids_restart": True}, "Sagem") is True
+@pytest.mark.parametrize(
+    ("sensor", "stated", "expected"),
+    [
+        ("Biometrika", None, []),
+        ("Sagem", None, ["fingers shared"]),
+        ("Sagem", True, []),
+        ("New", None, ["ids recur in test"]),
+    ],
+)
+def test_whether_ids_restart_depends_on_the_sensor(tmp_path, sensor, stated, expected):
+    fill(tmp_path, f"Training/{sensor}Train/Live", f"Testing/{sensor}Test/Live", name="10000{subject}a_2011_{take}.png")
+    samples = read(tmp_path, data="livdet2011").assign(is_official=True)
+    assert marks(samples, config("livdet2011") | {"ids_restart": stated}) == expected
 
 
 def test_system_folders_and_a_symlink_to_itself_do_no_harm(tmp_path, monkeypatch):

@@ -119,6 +119,8 @@ def test_test_data_changes_neither_weights_nor_threshold(own_prints, tmp_path):
     testing = own_prints / "Testing"
     for old, new in (("Live", "swap"), ("Fake", "Live"), ("swap", "Fake")):
         (testing / old).rename(testing / new)
+    for number, material in enumerate(sorted(testing.glob("Live/*"))):
+        material.rename(material.with_name(f"session{number}"))  # Live/Latex would be a question
     for seed, file in enumerate(testing.glob("Fake/*.png")):
         Image.fromarray(a_print(seed)).save(file)
     (after,) = launch("train", tmp_path / "after", *job)

@@ -102,7 +102,7 @@ def test_usual_synonyms_are_read_and_other_columns_named(tmp_path, capsys):
     text = "File Path,filename,is_spoof,Person,spoof_type,partition,scanner,remark\n"
     text += "a/1.png,1.png,0,p1,,eval,Hi_Scan,x\na/2.png,2.png,1,p2,Latex,dev,Hi_Scan,y\n"
     (tmp_path / "t.csv").write_text(text)
-    assert trees.read(tmp_path / "t.csv", data="table").to_numpy().tolist() == [
+    assert trees.read(tmp_path / "t.csv", data="table").drop(columns="stated_dpi").to_numpy().tolist() == [
         [f"{tmp_path}/a/1.png", "HiScan", "p1", "test", True, "", 1000],
         [f"{tmp_path}/a/2.png", "HiScan", "p2", "val", False, "latex", 1000],
     ]

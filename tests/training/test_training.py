@@ -53,7 +53,7 @@ def test_the_monitored_figure_comes_before_loss():
 
 def test_a_model_learns_the_synthetic_task_but_not_shuffled_labels(tmp_path):
     job = ["image_size=128", "epochs=8", "batch_size=8", "logger=csv"]
-    (learnt,) = launch("train", tmp_path / "a", *job, "data.size=[128,128]", "data.test_subjects=12")
+    (learnt,) = launch("train", tmp_path / "a", *job, "data.size=[128,128]", "data.test_subjects=12", "data.overlap=0")
     table = learnt.samples()
     table["is_bonafide"] = np.random.default_rng(0).permutation(table.is_bonafide)
     table.to_csv(tmp_path / "shuffled.csv", index=False)
@@ -64,7 +64,7 @@ def test_a_model_learns_the_synthetic_task_but_not_shuffled_labels(tmp_path):
 
 def test_native_patch_rejects_a_material_that_it_never_saw(tmp_path):
     job = ["model=native_patch", "model.tile=48", "epochs=2", "patches.per_image=30", "logger=csv"]
-    (run,) = launch("train", tmp_path, *job, "split=cross_material", "split.material=latex")
+    (run,) = launch("train", tmp_path, *job, "split=cross_material", "split.material=latex", "data.overlap=0")
     assert run.metrics["test"]["ace"] < 0.1
 
 
