@@ -132,7 +132,9 @@ def _notes(row: Row) -> str:
     status = row.get("status", "finished")
     if status == "finished":
         return "; ".join(filter(None, [row["marks"], row.get("note")]))
-    return ": ".join(filter(None, [status, value_text(row["error"] or row["note"])[:100]]))
+    if status == "failed":
+        return f"failed: {value_text(row['error'])[:100]}"
+    return value_text(row["note"]) if status == "pruned" else status
 
 
 def _texts(table: Table) -> list[dict[str, str]]:

@@ -43,7 +43,7 @@ def verdicts(ranking: Ranking) -> list[Verdict]:
 
 def _verdict(contest: Contest) -> Verdict:
     best, ranked, tied = contest.best, contest.ranked, contest.tied
-    name, rate = setting_label(best), short_name(best.monitor)
+    name, rate = _name(contest), short_name(best.monitor)
     if len(contest.settings) == 1:
         return Verdict(name, "", _facts(best), best)
     if len(ranked) < 2:
@@ -55,11 +55,20 @@ def _verdict(contest: Contest) -> Verdict:
         detail = f"Its validation {rate} beats {_others(len(ranked) - 1)} beyond noise."
         return Verdict(f"Take {name}", detail, _facts(best), best)
 
-    how_many = f"All {len(tied)}" if len(tied) == len(ranked) else f"{len(tied)} of {len(ranked)}"
+    how_many = f"{len(tied)} of {len(ranked)}"
+    if len(tied) == len(ranked):
+        how_many = "Both" if len(tied) == 2 else f"All {len(tied)}"
     sentences = [f"Validation cannot tell {_others(len(tied) - 1)} from rank 1.", _tie_break(contest)]
     if behind := len(ranked) - len(tied):
         sentences.append(f"It beats the remaining {behind} beyond noise.")
     return Verdict(f"{how_many} settings tie on validation {rate}", " ".join(sentences), _facts(best), best)
+
+
+def _name(contest: Contest) -> str:
+    """Of the best setting, without what its rivals share. A swept key stays, since it tells the groups apart."""
+    best = contest.best
+    shared = [key for key in best.values if len({setting.values[key] for setting in contest.settings}) == 1]
+    return setting_label(best, without=set(shared) - set(best.run.job.swept))
 
 
 def _others(count: int) -> str:
@@ -68,7 +77,7 @@ def _others(count: int) -> str:
 
 def _tie_break(contest: Contest) -> str:
     best = contest.best
-    advice, rate = f"If you need one, take {setting_label(best)}", short_name(best.monitor)
+    advice, rate = f"If you need one, take {_name(contest)}", short_name(best.monitor)
     equals = contest.equals_of(best)
     if len(equals) == 1:
         return f"{advice}, whose {rate} is best."

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -42,7 +42,7 @@ def percent(rate: Any) -> str:
 
 def number(value: Any, rate: str) -> str:
     """Every figure but the loss is in percent."""
-    return f"{value:#.3g}" if rate == "loss" and not pd.isna(value) else percent(value)
+    return f"{value:#.4g}" if rate == "loss" and not pd.isna(value) else percent(value)
 
 
 def with_unit(text: str, rate: str, gap: str = "") -> str:
@@ -78,9 +78,10 @@ def label(values: Mapping[str, str]) -> str:
     return ", ".join(f"{key}={value_text(value)}" for key, value in values.items() if value)
 
 
-def setting_label(setting: Setting) -> str:
-    values = {key: value for key, value in setting.values.items() if key != "split.fold" or value.isdigit()}
-    return label(values) or setting.run.job.label
+def setting_label(setting: Setting, without: Collection[str] = ()) -> str:
+    if len(setting.seeds[0].runs) > 1:
+        without = [*without, "split.fold"]
+    return label({key: value for key, value in setting.values.items() if key not in without}) or setting.run.job.label
 
 
 def counted(count: int, noun: str) -> str:

@@ -19,7 +19,7 @@ def test_equal_figures_and_those_within_noise_tie_and_the_loss_orders_them(tmp_p
     assert table.standing.tolist() == ["tie", "tie", "tie", "behind"]
     summary = console_summary(runs)
     assert "3 of 4 settings tie on validation ACE" in summary
-    assert f"take lr=2: of the 2 with the same ACE, it has the lowest loss, {table.val_loss[1]:#.3g}" in summary
+    assert f"take lr=2: of the 2 with the same ACE, it has the lowest loss, {table.val_loss[1]:#.4g}" in summary
     assert summary.endswith("fld train lr=2")
 
 
@@ -98,7 +98,7 @@ def test_pruned_and_failed_jobs_are_rows_that_say_so(tmp_path):
     runs = [write_run(tmp_path, {"lr": lr}, end=end) for lr, end in enumerate(["pruned", "failed", ""])]
     table, summary = job_table(runs), console_summary(runs)
     assert table.status.tolist() == ["pruned", "failed", "finished"] and table["rank"].isna().tolist()[:2] == [True] * 2
-    assert "pruned: stopped after epoch 3" in summary and "failed: RuntimeError: out of memory" in summary
+    assert "pruned after epoch 3" in summary and "failed: RuntimeError: out of memory" in summary
     assert console_summary(runs[:2]).endswith("No job has finished")
 
 

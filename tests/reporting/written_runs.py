@@ -60,7 +60,7 @@ def write_run(
     history = {"epoch": epochs, "train_loss": 0.8 * loss, "val_loss": loss, "val_ace": 0.6 * loss}
     write_csv(run.path / "history.csv", pd.DataFrame(history))
     if end == "pruned":
-        (run.path / "pruned.txt").write_text("stopped after epoch 3, behind the median")
+        (run.path / "pruned.txt").write_text("pruned after epoch 3 of 10")
         return run
 
     scored = samples.assign(split=samples.split.replace("train", "val")) if config.get("cv") else samples
