@@ -8,13 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from fld.console import say
 from fld.errors import describe
@@ -34,16 +35,26 @@ def hand_to_launcher(request: Request, runs: Sequence[RunFolder]) -> None:
     config.hydra.sweep.dir = escaped(str(folder))
     config.hydra.overrides.hydra.append(f"hydra.sweep.dir={as_override(str(folder))}")
     task = _Task([run.path for run in runs], _slots(config, len(runs)), folder / uuid.uuid4().hex)
+    say(f"Handing {len(runs)} jobs to the {launcher_name(request)} launcher")
+    try:
+        if launcher_name(request).startswith("submitit_"):
+            from fld.launch.slurm import run_array
+
+            options = cast(dict[str, Any], OmegaConf.to_container(config.hydra.launcher, resolve=True))
+            run_array(task.run, runs, launcher_name(request).removeprefix("submitit_"), options)
+        else:
+            _launch(request, config, task)
+    except Exception as error:
+        say(f"The launcher stopped: {describe(error)}")
+
+
+def _launch(request: Request, config: DictConfig, task: "_Task") -> None:
     context = HydraContext(request.composer.loader, Callbacks(config))
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=task, config=config)
     logging.getLogger("hydra_plugins").setLevel(logging.WARNING)
-    say(f"Handing {len(runs)} jobs to the {launcher_name(request)} launcher")
     choices = list(config.hydra.overrides.task)  # Hydra composes each job again, and needs `launcher=` for that
-    try:
-        for result in launcher.launch([choices] * len(runs), initial_job_idx=0):
-            result.return_value  # noqa: B018 - raises what the job raised
-    except Exception as error:
-        say(f"The launcher stopped: {describe(error)}")
+    for result in launcher.launch([choices] * len(task.folders), initial_job_idx=0):
+        result.return_value  # noqa: B018 - raises what the job raised
 
 
 @dataclass
@@ -55,8 +66,11 @@ class _Task:
     locks: Path
 
     def __call__(self, _: DictConfig) -> None:
+        self.run(HydraConfig.get().job.num)
+
+    def run(self, number: int) -> None:
         with self._share() as share:
-            execute(self.folders[HydraConfig.get().job.num], share)
+            execute(self.folders[number], share)
 
     @contextmanager
     def _share(self) -> Iterator[Share]:

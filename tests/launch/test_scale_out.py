@@ -2,14 +2,16 @@ import subprocess
 import time
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tests.helpers import command_line, launch, results, runs_in, spawn_fld
 from tests.wandb_files import read_run
 
 pytestmark = pytest.mark.scale
-SWEEP = ["-m", "lr=0.001,1e30,0.01", "hardware.threads=1", "logger=wandb"]
+SWEEP = ["-m", "lr=0.001,1e30,0.01", "hardware.threads=1", "hardware.workers=1", "logger=wandb"]
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +56,16 @@ def test_ddp_in_a_sweep_scores_each_image_once_and_trains_like_one_process(tiny,
         "lr=0.1",
         "batch_size=12",
     ]
-    result = spawn_fld("train", *job, "trainer=ddp", "trainer.accelerator=cpu", "logger=wandb", f"out={tmp_path}/ddp")
+    ddp = ["trainer=ddp", "trainer.accelerator=cpu", "hardware.workers=1", "logger=[wandb,csv,tensorboard]"]
+    result = spawn_fld("train", *job, *ddp, f"out={tmp_path}/ddp")
     assert result.status == 0, result.err
     runs = runs_in(tmp_path / "ddp")
     for run in runs:
         assert sorted(run.scores().path) == sorted(run.samples().query("split != 'train'").path)
-        assert [row["epoch"] for row in read_run(run.path)["history"][:-1]] == [1, 2]
+        assert [row["epoch"] for row in read_run(run.path)["history"] if "train/loss" in row] == [1, 2]
+        table = pd.read_csv(run.path / "csv/metrics.csv")
+        assert (table["val/loss"].count(), table["final/test_ace"].count()) == (2, 1)
+        assert len(EventAccumulator(str(run.path / "tensorboard")).Reload().Scalars("train/loss")) == 2
     alone = launch("train", tmp_path / "alone", *job)
     assert np.allclose(runs[1].scores().score, alone[1].scores().score, atol=1e-5)  # the head has no BatchNorm
 
