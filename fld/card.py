@@ -33,7 +33,7 @@ def main(argv: list[str]) -> None:
             raise InputError(f"--output must end in .html, not {path.name}")
         output = Output(path, is_named=arguments.output is not None)
         model = judged_model(run)
-        output.write_text(card_page(run, time_model(model, run.located().path) if model else None))
+        output.write_text(card_page(run, time_model(model, run.located()) if model else None))
         print(f"Wrote {path}")
 
 

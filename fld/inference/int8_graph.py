@@ -11,6 +11,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
+from fld.errors import InputError
 from fld.inference.onnx_export import Session
 
 _LEAST_STORED_WEIGHTS = 4096  # smaller layers are the most sensitive, and save next to nothing
@@ -23,8 +24,10 @@ class Quantiser:
         self._graph, self._images = graph, images
         self._weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.graph.initializer}
         self._layers = [node for node in graph.graph.node if self._is_network_layer(node)]
+        if not self._layers:
+            raise InputError("--int8 finds no convolution or linear layer to quantise in this network")
         self._mean_inputs = self._measure_mean_inputs()
-        backbone = [node for node in self._layers if node.input[1].startswith("network.backbone")]
+        backbone = [node for node in self._layers if ".network.backbone." in node.input[1]]
         self.convolutions = [node.name for node in backbone if node.op_type == "Conv"]
 
     def quantise(self, computed: Sequence[str]) -> onnx.ModelProto:
@@ -43,7 +46,7 @@ class Quantiser:
         is_linear = node.op_type == "Gemm" and any(each.name == "transB" and each.i for each in node.attribute)
         if not is_linear and node.op_type != "Conv":
             return False
-        return node.input[1].startswith("network.") and node.input[1] in self._weights
+        return ".network." in node.input[1] and node.input[1] in self._weights
 
     def _measure_mean_inputs(self) -> dict[str, np.ndarray]:
         """The mean of each channel that enters a layer."""

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import torch
 from scipy.special import logit
@@ -14,6 +13,7 @@ from scipy.special import logit
 from fld.errors import InputError
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.facts import OUTPUTS
+from fld.inference.onnx_detector import open_session
 from fld.inference.pipeline import Pipeline
 
 OPSET, IR_VERSION = 18, 8  # the first opset that resizes with antialiasing, and the file format that came with it
@@ -24,10 +24,7 @@ class Session:
     """An ONNX graph in ONNX Runtime, on one thread."""
 
     def __init__(self, graph: onnx.ModelProto, outputs: list[str] = OUTPUTS) -> None:
-        self._outputs = outputs
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        self._session = onnxruntime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._session, self._outputs = open_session(graph.SerializeToString()), outputs
 
     def run(self, pixels: np.ndarray) -> list[np.ndarray]:
         return self._session.run(self._outputs, {"pixels": pixels[None]})

@@ -82,6 +82,7 @@ def test_a_bare_checkpoint_exports_at_a_fixed_size_without_its_guard(run, file, 
     fixed, unfamiliar = tmp_path / "model.onnx", a_print() // 4
     assert onnxruntime.InferenceSession(fixed).get_inputs()[0].shape == [1, 128, 112]
     assert "run_id" not in metadata(fixed) and "no guard" in metadata(fixed)["caveats"]
+    assert np.isnan(fld.load(file).score(unfamiliar))
     assert fld.load(fixed).score(unfamiliar) == pytest.approx(fld.load(file, guard=False).score(unfamiliar), abs=1e-5)
 
 

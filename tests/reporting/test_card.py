@@ -55,6 +55,7 @@ def test_a_trained_run(run):
     assert float(re.search(r"([\d.]+) ms for an image of 128 . 112 pixels", text)[1]) > 0
     for words in ("Synthetic prints", "too few validation images", "not a certification", "has not been run", "APNRR"):
         assert words in text
+    assert "without the guard" in text and "There is no guard" not in text
 
 
 def test_the_stress_table_is_shown_as_text(run, tmp_path):
