@@ -28,6 +28,7 @@ def main() -> None:
         _complete(os.environ.get("COMP_LINE", "fld train "))
         return
     if name in COMMANDS:
+        sys.path.append("")  # as under `python -m`, a `_target_` may lie in the current folder
         import_module(f"fld.{name}").main(sys.argv[2:])
         return
     usage = "usage: fld COMMAND [--help]\n\n" + "\n".join(f"  {name:<11} {text}" for name, text in COMMANDS.items())

@@ -2,6 +2,7 @@ import contextlib
 import io
 import subprocess
 import sys
+import time
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -86,3 +87,13 @@ def score_table(live=(), subjects=None, **materials):
     rows += [(False, material, score) for material, scores in materials.items() for score in scores]
     table = pd.DataFrame(rows, columns=["is_bonafide", "attack_type", "score"]).astype({"score": float})
     return table.assign(subject="" if subjects is None else subjects)
+
+
+def killed_once(pattern, out, *arguments):
+    """Start a training launch, and kill it as soon as `pattern` matches a file in `out`."""
+    command = command_line("train", *arguments, f"out={out}")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while not any(Path(out).glob(pattern)):
+            assert process.poll() is None
+            time.sleep(0.005)
+        process.kill()

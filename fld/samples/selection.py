@@ -84,6 +84,8 @@ class Selector:
         chosen = get_method(split["_target_"])(samples, **arguments)
         _count_left_out(samples.drop(chosen.index), chosen)
         is_test = chosen.split == "test"
+        if not test and is_test.any():
+            say_once(f"Left {is_test.sum()} test images out; split=all would train on them too")
         is_kept = (is_test & test) | (~is_test & (chosen.problem == ""))
         return chosen.assign(is_official=chosen.is_official & split["keeps_test_set"])[is_kept].reset_index(drop=True)
 

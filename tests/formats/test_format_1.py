@@ -59,7 +59,7 @@ def test_the_report_shows_the_stored_figures(old, name):
     assert f"{100 * run.metrics['test']['ace']:.2f}" in (old / name / "report.md").read_text()
 
 
-@pytest.mark.parametrize("name", TRAINED[:2])
+@pytest.mark.parametrize("name", TRAINED)
 def test_init_starts_from_the_stored_weights(old, tmp_path, name):
     (parent,) = runs_in(old / name)
     data = ["data=folder", f"data.root={old}/prints", "data.sensor=Beta", "logger=csv"]
@@ -67,3 +67,20 @@ def test_init_starts_from_the_stored_weights(old, tmp_path, name):
     before, after = weights(parent), weights(child)
     assert before.keys() == after.keys()
     assert all(after[key].allclose(before[key], atol=1e-6) for key in before if key.endswith("weight"))
+
+
+@pytest.mark.parametrize("name", ["native_patch", "calibration"])
+def test_train_and_probe_take_the_whole_architecture_from_init(old, tmp_path, name):
+    job = ["data=folder", f"data.root={old}/prints", "data.sensor=Beta", "logger=csv", f"init={old / name}"]
+    (probe,) = launch("probe", tmp_path, *job)
+    assert (probe.config["model"]["tile"], probe.config["model"]["stages"]) == (48, 2)
+    assert probe.metrics["test"]["auc"] > 0.5
+
+
+def test_an_interrupted_job_says_that_it_starts_again(old):
+    job = ["data=folder", f"data.root={old}/prints", "data.sensor=Alpha", "logger=csv", "allow_code_change=true"]
+    job += ["model=native_patch", "model.stages=2", "model.tile=48", "pretrained=false", "epochs=1"]
+    for name in ("interrupted", "native_patch"):
+        result = run_fld("train", *job, f"out={old / name}")
+        assert result.status == 0 and "starts again" in result.err
+        assert [run.status for run in runs_in(old / name)][1] == "finished"
