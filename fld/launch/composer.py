@@ -1,5 +1,6 @@
 """Hydra, set up with fld's configs and the user's."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,8 @@ class Composer:
             search_path.prepend("command-line", f"file://{folder}")
         self.loader = ConfigLoaderImpl(search_path)
         self.hydra = Hydra(command, self.loader)
+        # Not an override: Hydra would take a folder named `out` beside the configs for a config group.
+        self.out: str | None = None
         self._composed: dict[tuple[str, ...], DictConfig] = {}
         self._options: dict[str, list[str]] = {}
         for folder in (_CONFIG_HOME, *folders):
@@ -56,7 +59,21 @@ class Composer:
         return self._options[group]
 
     def compose(self, overrides: Sequence[str]) -> DictConfig:
-        return self.hydra.compose_config(self.name, list(overrides), RunMode.RUN)
+        config = self.hydra.compose_config(self.name, list(overrides), RunMode.RUN)
+        if self.out is not None and "out" in config:
+            config.out = self.out
+        return config
+
+    def as_yaml(self, overrides: Sequence[str], part: str, package: str | None, resolve: bool) -> str:
+        """What `--cfg` prints."""
+        config = self.compose(overrides)
+        with hydra_interpolations(config):
+            shown = self.hydra.get_sanitized_cfg(copy.deepcopy(config), part)
+            OmegaConf.set_struct(shown, False)
+            shown.pop("sweep", None)
+            if package not in (None, "_global_") and (shown := OmegaConf.select(shown, package)) is None:
+                raise InputError(f"the config has no package '{package}'")
+            return OmegaConf.to_yaml(shown, resolve=resolve) if OmegaConf.is_config(shown) else f"{shown}\n"
 
     def shared(self, overrides: Sequence[str]) -> DictConfig:
         """`compose`, for what many jobs have in common. The result must not be changed."""

@@ -95,6 +95,8 @@ class _Reader:
         close = difflib.get_close_matches(key, others, n=1, cutoff=0.8)
         if key in ("data.root", "data.file"):
             hint = f": add data={'table' if key == 'data.file' else 'folder (or an edition, such as livdet2015)'}"
+        elif key == "experiment":
+            hint = ": name the folder that holds experiment/NAME.yaml with --config-dir"
         elif setting(key).instead:
             hint = f": {setting(key).instead}"
         elif close and key not in SETTINGS:

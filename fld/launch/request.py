@@ -20,11 +20,11 @@ from fld.launch.checks import check_hydra_node, check_hydra_override
 from fld.launch.composer import Composer, hydra_interpolations, short_hydra_errors
 from fld.launch.job_settings import JobSettings, compose_job
 from fld.launch.overrides import key_of, normalised
-from fld.quoting import as_override
+from fld.quoting import as_override, escaped
 from fld.runs.settings import is_operational
 
 MAX_JOBS = 10_000
-_LAUNCH_KEYS = ("launcher", "sweep", "out")
+_LAUNCH_KEYS = ("launcher", "sweep")
 
 
 class Request:
@@ -43,7 +43,11 @@ class Request:
         with short_hydra_errors():
             self.composer = Composer(command, flags.config_name or command, self._folders)
             self._typed = {} if flags.shell_completion else self._parse(flags.overrides)
+            out = self._typed.pop("out", None)
             self._saved_choices = self._use_saved_config()
+            if out and out.is_sweep_override():
+                raise InputError("out does not change a result, so it cannot be swept")
+            self.composer.out = str(out.value()) if out else None
 
     def show_information(self) -> bool:
         """Answer --help, --cfg, --info or --shell-completion, if one was asked."""
@@ -63,7 +67,7 @@ class Request:
                     if flags.info:
                         hydra.show_info(flags.info, name, overrides)
                     else:
-                        hydra.show_cfg(name, overrides, flags.cfg, flags.package, flags.resolve)
+                        print(self.composer.as_yaml(overrides, flags.cfg, flags.package, flags.resolve), end="")
             else:
                 return False
         return True
@@ -99,7 +103,9 @@ class Request:
             out = str(config.get("out"))
             folders = [str(config.hydra.run.dir), str(config.hydra.sweep.dir)]
         changed = [folder for folder in folders if folder != out] or [out]
-        return Path(changed[-1 if self._flags.multirun else 0]).expanduser().absolute()
+        folder = Path(changed[-1 if self._flags.multirun else 0]).expanduser().absolute()
+        self.composer.out = escaped(str(folder))  # so that all jobs see the same ${now:...}
+        return folder
 
     @cached_property
     def overrides(self) -> dict[str, Override]:
@@ -138,6 +144,7 @@ class Request:
         return jobs
 
     def _job(self, overrides: dict[str, str], swept: list[str]) -> JobSettings:
+        out = self.out
         job = compose_job(self.composer, overrides, self._launch_overrides)
         if job.values.get("init") and job.values.get("model") and not self._saved_choices:
             from fld.launch.earlier_runs import architecture_overrides
@@ -145,14 +152,13 @@ class Request:
             inherited = architecture_overrides(self.composer, job.values["init"])
             if overrides.get("model", inherited["model"]) == inherited["model"]:
                 job = compose_job(self.composer, inherited | overrides, self._launch_overrides)
-        job.values["out"], job.choices = str(self.out), self._saved_choices | job.choices
+        job.values["out"], job.choices = str(out), self._saved_choices | job.choices
         job.swept = [key for key in swept if key in job.overrides]
         return job
 
     @cached_property
     def _launch_overrides(self) -> list[str]:
-        typed = [override for key, override in self._typed.items() if _is_about_the_launch(override) and key != "out"]
-        return [*_single_lines(typed), f"++out={as_override(str(self.out))}"]
+        return _single_lines(filter(_is_about_the_launch, self._typed.values()))
 
     @cached_property
     def _sweep_file(self) -> dict[str, str]:
@@ -231,7 +237,7 @@ def _lines(override: Override) -> list[str]:
         return [str(override.input_line)]
     if not override.is_discrete_sweep():
         raise InputError(f"{override.input_line}: a grid needs a list of values; for a range, add search=optuna")
-    if override.value().tags:  # type: ignore[union-attr]
+    if getattr(override.value(), "tags", None):
         raise InputError(f"{override.input_line}: tags have an effect only with search=optuna")
     values = list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
     if not values:

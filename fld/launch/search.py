@@ -73,8 +73,9 @@ def _distribution(override: Override) -> Any:
     from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
     sweep: Any = override.value()
-    is_log, is_range = "log" in sweep.tags, isinstance(sweep, RangeSweep)
-    if sweep.tags - ({"log"} if isinstance(sweep, IntervalSweep) or is_range else set()):
+    tags: set[str] = getattr(sweep, "tags", set())
+    is_log, is_range = "log" in tags, isinstance(sweep, RangeSweep)
+    if tags - ({"log"} if isinstance(sweep, IntervalSweep) or is_range else set()):
         raise InputError(f"{override.input_line}: the only tag is log, on an interval or a range")
     try:
         if isinstance(sweep, IntervalSweep):

@@ -41,7 +41,8 @@ def run_in_batches(
     def run(batch: list[Tensor]) -> np.ndarray:
         nonlocal size
         if len(batch) > size:
-            return np.concatenate([run(batch[:size]), run(batch[size:])])
+            first, rest = batch[:size], batch[size:]
+            return np.concatenate([run(first), run(rest)])
         try:
             return run_batch(module, torch.stack(batch + batch[:1] * (size - len(batch))), part)[: len(batch)]
         except torch.OutOfMemoryError:

@@ -45,7 +45,7 @@ class History(Checkpoint):
         row: dict[str, float] = {"epoch": trainer.current_epoch + 1, "step": trainer.global_step - 1}
         for name, value in sorted(trainer.callback_metrics.items()):
             if name.startswith(self._stages) and name not in _NOT_OF_AN_EPOCH:
-                row[name.replace("/", "_")] = float(f"{value:.7g}")  # Lightning holds it as float32
+                row[name.replace("/", "_")] = float(f"{float(value):.7g}")  # Lightning holds it as float32
         self.rows.append(row)
         if trainer.is_global_zero:
             with suppress(PermissionError):  # on Windows, a spreadsheet has it open; the next epoch writes it whole

@@ -13,12 +13,12 @@ from tests.helpers import TINY, launch, run_fld, runs_in
 
 
 def test_a_launch_opens_with_how_it_read_the_data(tiny, prints, tmp_path):
-    lines = run_fld("train", *tiny, "split=subject", "test=false", f"out={tmp_path}").err.splitlines()
+    left_out, *lines = run_fld("train", *tiny, "split=subject", "test=false", f"out={tmp_path}").err.splitlines()
     counts = runs_in(tmp_path)[0].samples().groupby(["split", "is_bonafide"]).size()
     assert "sensor Alpha at 500 dpi" in lines[0] and f"{counts.sum()} images" in lines[0]
     assert lines[1].split()[:3] == ["train", str(counts["train", True]), "live"]
     assert any(str(prints) in line and "Subject" in line for line in lines[:5])
-    assert f"Left {66 - counts.sum()} test images out" in "\n".join(lines)
+    assert f"Left {66 - counts.sum()} test images out" in left_out
 
 
 def test_a_moved_project_continues_evaluates_and_explains(own_prints, tmp_path):

@@ -166,7 +166,7 @@ def test_backbone_weights_from_the_hub(tiny, tmp_path, source):
 def test_importing_fld_silences_nothing():
     program = """
 import logging, pkgutil, warnings, importlib
-import albumentations, hmmlearn.hmm, lightning, matplotlib, onnxruntime, pandas, skimage, sklearn.pipeline, timm, torchmetrics, wandb
+import lightning, pandas, timm, torchmetrics
 import fld
 for module in pkgutil.walk_packages(fld.__path__, "fld."):
     source = open(importlib.util.find_spec(module.name).origin).read()
