@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 import albumentations as A
-import cv2
 import numpy as np
 
 from fld.errors import InputError
-
-cv2.setNumThreads(0)  # its pool would compete with torch's
+from fld.images.changes import background
 
 
 class Albumentations:
@@ -34,7 +32,7 @@ class RotateAndScale(Albumentations):
         super().__init__(self.affine)
 
     def __call__(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        self.affine.fill = float(np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])))
+        self.affine.fill = background(pixels)
         return super().__call__(pixels, random)
 
 

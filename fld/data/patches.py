@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 import torch
 
@@ -38,7 +39,9 @@ class Patches:
             pixels = self._pixels.keep(row, (255 * image[0, 0]).round().byte().numpy())
             if row not in self._cells:
                 self._cells[row] = ridge_cells(image)[0, 0].nonzero().short().numpy()
-        centre = CELL * random.choice(self._cells[row]).astype(int) + random.integers(CELL, size=2)
+        cells = self._cells[row]
+        centre = CELL * cells[random.integers(len(cells))].astype(int) + random.integers(CELL, size=2)
         top, left = (centre - self.size // 2).clip(0, np.maximum(np.array(pixels.shape) - self.size, 0))
         patch = pixels[top : top + self.size, left : left + self.size]
-        return np.pad(patch, [(0, self.size - side) for side in patch.shape], "edge")
+        height, width = patch.shape
+        return cv2.copyMakeBorder(patch, 0, self.size - height, 0, self.size - width, cv2.BORDER_REPLICATE)

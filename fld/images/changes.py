@@ -4,6 +4,7 @@ A change takes 8-bit pixels and a random generator, and returns 8-bit pixels. Le
 """
 
 import io
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -15,8 +16,13 @@ from PIL import Image
 
 from fld.images.wavelets import wavelet_compress
 
+cv2.setNumThreads(0)  # its pool would compete with torch's
+
 Change = Callable[[np.ndarray, Generator], np.ndarray]
+JPEG = "JPEG 75"
 WSQ = "WSQ 15:1"  # the one change that needs an extra
+_WSQ_CODEC = threading.Lock()  # it keeps its tables in global variables
+_LEVELS = np.linspace(0, 1, 256)
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 ORDINARY: dict[str, Change] = {
@@ -28,7 +34,7 @@ ORDINARY: dict[str, Change] = {
     "gamma 1.3": lambda pixels, _: shade(pixels, gamma=1.3),
     "blur 0.7": lambda pixels, _: blur(pixels, 0.7),
     "noise 3": lambda pixels, random: add_noise(pixels, 3, random),
-    "JPEG 75": lambda pixels, _: jpeg(pixels, 75),
+    JPEG: lambda pixels, _: jpeg(pixels, 75),
     WSQ: lambda pixels, _: wsq(pixels),
     "thicker ridges": lambda pixels, _: press(pixels, 1),
 }
@@ -102,7 +108,7 @@ def warp(pixels: np.ndarray, degrees: float = 0, zoom: float = 1) -> np.ndarray:
 
 def shade(pixels: np.ndarray, gamma: float = 1, gain: float = 1, ink: float = 1) -> np.ndarray:
     """`gain` scales the distance from black, and `ink` the distance from white."""
-    levels = gain * (1 - ink * (1 - np.linspace(0, 1, 256) ** gamma))
+    levels = gain * (1 - ink * (1 - _LEVELS**gamma))
     return cv2.LUT(pixels, as_pixels(255 * levels))
 
 
@@ -129,7 +135,7 @@ def crop(pixels: np.ndarray, side: int) -> np.ndarray:
 
 
 def jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
-    return _saved_as(pixels, "JPEG", quality=quality)
+    return cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_GRAYSCALE)
 
 
 def wsq(pixels: np.ndarray) -> np.ndarray:
@@ -137,10 +143,7 @@ def wsq(pixels: np.ndarray) -> np.ndarray:
     import_module("wsq")  # registers itself with Pillow
     height, width = pixels.shape
     padded = np.pad(pixels, [(0, max(0, 96 - side)) for side in pixels.shape], "symmetric")
-    return _saved_as(padded, "WSQ")[:height, :width]
-
-
-def _saved_as(pixels: np.ndarray, kind: str, **options: int) -> np.ndarray:
     file = io.BytesIO()
-    Image.fromarray(pixels).save(file, kind, **options)
-    return np.array(Image.open(file, formats=[kind]))
+    with _WSQ_CODEC:
+        Image.fromarray(padded).save(file, "WSQ")
+        return np.array(Image.open(file, formats=["WSQ"]))[:height, :width]

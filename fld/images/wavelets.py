@@ -64,9 +64,9 @@ def _split(bands: np.ndarray) -> np.ndarray:
 def _merge(bands: np.ndarray) -> np.ndarray:
     height, width, count = bands.shape
     merged = np.zeros((2 * height, 2 * width, count // 4), np.float32)
-    for (y, x), part in zip(_BANDS, np.split(bands, 4, 2), strict=True):
+    for part, (y, x) in enumerate(_BANDS):
         spread = np.zeros_like(merged)
-        spread[y::2, x::2] = part
+        spread[y::2, x::2] = bands.reshape(height, width, 4, -1)[:, :, part]
         merged += _filter(spread, _SYNTHESIS[y], _SYNTHESIS[x])
     return merged
 
