@@ -7,8 +7,8 @@ model:
   name: mobilenetv3_large_100.ra_in1k
   pretrained: ${pretrained}
   blocks: 2  # of the stage at stride 8
-  penalty: 0.15  # the classifier's ridge
-  rank: 32  # main directions of each distance from the live prints
+  penalty: 0.1  # the classifier's ridge
+  rank: 64  # main directions of each distance from the live prints
   rejected_share: 0.01  # of held-out live prints and their views lie beyond each distance's limit
   dropout: ${dropout}
 

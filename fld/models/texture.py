@@ -18,6 +18,11 @@ from fld.models.texture_statistics import finger_weights, log_covariance, means,
 _FINE, _COARSE = 4, 8  # the strides of the two feature maps
 _SURE = 20  # about the logit of a typical print
 _NEVER = -30  # the logit of a class that training did not show
+# How far from the live prints each boundary lies, towards the spoofs and towards the imitations. Halfway, the
+# imitations' would reject live fingers of a kind that training lacks.
+_BOUNDARIES = 0.5, 0.65
+
+Moments = tuple[Tensor, Tensor]  # mean and covariance
 
 
 class Texture(Network):
@@ -31,7 +36,14 @@ class Texture(Network):
     backbone: nn.Sequential
 
     def __init__(
-        self, name: str, pretrained: bool, blocks: int, penalty: float, rank: int, rejected_share: float, dropout: float
+        self,
+        name: str,
+        pretrained: bool | str,
+        blocks: int,
+        penalty: float,
+        rank: int,
+        rejected_share: float,
+        dropout: float,
     ) -> None:
         super().__init__()
         if not (penalty > 0 and rank >= 1 and 0 <= rejected_share < 1):
@@ -106,20 +118,20 @@ class Texture(Network):
         for distance, part in zip(self.distances, others, strict=True):
             distance.fit(part[~is_spoof], groups[~is_spoof], self.rejected_share)  # type: ignore[operator]
 
-    def _moments(self, texture: Tensor) -> tuple[Tensor, Tensor]:
+    def _moments(self, texture: Tensor) -> Moments:
         standardised = (texture - self.mean).div_(self.spread)
         return standardised.mean(0).cpu().double(), standardised.T.cov(correction=0).cpu().double()
 
-    def _discriminate(self, index: int, live: tuple[Tensor, Tensor], spoof: tuple[Tensor, Tensor]) -> None:
+    def _discriminate(self, index: int, live: Moments, spoof: Moments) -> None:
         """Ridge regression with equal weight for both classes, scaled as Fisher's discriminant to give log-odds."""
         (live_mean, live_covariance), (spoof_mean, spoof_covariance) = live, spoof
         covariance = (live_covariance + spoof_covariance) / 2 + self.penalty * torch.eye(len(live_mean))
         weight = torch.linalg.solve(covariance, spoof_mean - live_mean)
         self.head.weight[index] = weight.float()
-        self.head.bias[index] = float(-weight @ (live_mean + spoof_mean) / 2)
+        self.head.bias[index] = float(-weight @ live_mean.lerp(spoof_mean, _BOUNDARIES[index]))
 
 
-def _trunk(name: str, pretrained: bool, blocks: int) -> nn.Sequential:
+def _trunk(name: str, pretrained: bool | str, blocks: int) -> nn.Sequential:
     """Without squeeze-and-excitation, through which the background and the frame's size would reach the finger."""
     net = create_timm_model(name, pretrained, in_chans=1).eval()
     strides = {each["module"]: each["reduction"] for each in getattr(net, "feature_info", [])}

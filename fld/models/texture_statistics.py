@@ -36,7 +36,7 @@ def log_covariance(maps: Tensor, weights: Tensor) -> Tensor:
 
 
 def logarithm(covariance: Tensor) -> Tensor:
-    """A matrix logarithm to base 2, up to a constant, from products alone: ONNX has no eigendecomposition.
+    """Nearly the matrix logarithm to base 2, plus a constant, from products alone: ONNX has no eigendecomposition.
 
     Each step about doubles a small eigenvalue, and leaves one at 1. So the sum of the steps counts an eigenvalue's
     doublings after it has reached 1, and one that is twice as large has one more.
