@@ -14,6 +14,7 @@ COMMANDS = {
     "report": "build one HTML report over launches",
     "dashboard": "save a view of a launch in W&B",
     "explain": "draw what a run looks at in its worst errors",
+    "stress": "measure error rates under capture changes",
     "export": "write a run as one ONNX file",
     "card": "describe a run on one page, for a reviewer or a test lab",
     "predict": "score images with a run or an ONNX file",
