@@ -1,6 +1,5 @@
 """model.ckpt: a trained network with all that is needed to score an image."""
 
-import io
 import os
 import warnings
 from collections.abc import Mapping
@@ -24,10 +23,11 @@ LENIENT = "lenient threshold"  # a mark
 
 
 def save_atomically(content: dict[str, Any], path: Path) -> None:
-    buffer = io.BytesIO()
-    torch.save(content, buffer)  # straight to a file, torch reports a full disk as an internal error
-    with atomic(path) as scratch:
-        scratch.write_bytes(buffer.getbuffer())
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        try:
+            torch.save(content, file)
+        except RuntimeError as error:  # torch hides a full disk behind an error of its own
+            raise (error.__context__ or error) from None
 
 
 def build_network(architecture: Mapping[str, Any], pretrained: bool | None = None) -> Network:

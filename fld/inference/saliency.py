@@ -54,7 +54,7 @@ def saliency(network: Network, pixels: np.ndarray, dpi: float) -> Saliency:
     features = outputs.pop("features")
     (gradient,) = torch.autograd.grad(spoof_logit, features)
     cam = (gradient.mean((2, 3), keepdim=True) * features).sum(1)[0].detach().numpy()
-    gates = {name: output.detach().numpy().squeeze() for name, output in outputs.items()}
+    gates = {name: output.detach().numpy()[0] for name, output in outputs.items()}
     channel_weights = gates.pop("channels", None)
     return Saliency("Grad-CAM", cam / (np.abs(cam).max() + 1e-12), _strongest(features), gates, channel_weights)
 

@@ -9,6 +9,7 @@ import torch
 from lightning import Callback, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins import TorchCheckpointIO
+from torch.utils.serialization import config as serialization
 
 from fld.files import write_csv
 from fld.inference.checkpoint import save_atomically
@@ -22,7 +23,8 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     """A checkpoint appears whole or not at all."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        save_atomically(checkpoint, Path(path))
+        with serialization.patch("save.compute_crc32", False):  # half of the time, and torch never checks it
+            save_atomically(checkpoint, Path(path))
 
 
 class History(Checkpoint):

@@ -1,4 +1,3 @@
-import errno
 import shlex
 import signal
 import subprocess
@@ -58,16 +57,14 @@ def test_a_stopped_sweep_resumes_with_the_scores_of_an_unbroken_one(tiny, unbrok
 
 
 def test_a_full_disk_loses_only_the_current_epoch(tiny, unbroken, tmp_path, monkeypatch):
-    write_bytes, writes = Path.write_bytes, iter(range(10**6))
+    open_file, saves = Path.open, iter(range(10**6))
 
-    def fill_up(path, content):
-        if next(writes) < 5:
-            return write_bytes(path, content)
-        write_bytes(path, content[:100])
-        raise OSError(errno.ENOSPC, "No space left on device")
+    def fill_up(path, mode="r", *arguments, **options):
+        is_full = mode == "wb" and path.is_relative_to(tmp_path) and next(saves) >= 5
+        return open_file(Path("/dev/full") if is_full else path, mode, *arguments, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", fill_up)
+        patch.setattr(Path, "open", fill_up)
         assert run_fld("train", *tiny, *SWEEP, f"out={tmp_path}").status == 1
     assert results(tmp_path).error.str.contains("No space left").all()
     assert "Resuming after epoch 5" in run_fld("train", *tiny, *SWEEP, f"out={tmp_path}").err
