@@ -1,3 +1,3 @@
-_target_: fld.data.augment.RotateAndScale
+_target_: fld.images.changes.RotateAndScale
 degrees: 20
 scale: [0.9, 1.1]

@@ -1,4 +1,4 @@
-"""Augmentation. This is the only module that touches albumentations."""
+"""Augmentation by albumentations. This is the only module that touches it."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ import albumentations as A
 import numpy as np
 
 from fld.errors import InputError
-from fld.images.changes import background
 
 
 class Albumentations:
@@ -22,18 +21,6 @@ class Albumentations:
         if changed.dtype != np.uint8 or changed.ndim != 2:
             raise InputError("an augmentation must return 8-bit grey pixels: leave out Normalize, ToRGB and ToTensorV2")
         return np.ascontiguousarray(changed)
-
-
-class RotateAndScale(Albumentations):
-    """The dual-attention paper's augmentation. Uncovered corners take the sensor's background."""
-
-    def __init__(self, degrees: float, scale: Sequence[float]) -> None:
-        self.affine = A.Affine(rotate=(-degrees, degrees), scale=tuple(scale), keep_ratio=True, p=1)
-        super().__init__(self.affine)
-
-    def __call__(self, pixels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        self.affine.fill = background(pixels)
-        return super().__call__(pixels, random)
 
 
 class TurnAndShade(Albumentations):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 import torch
 
@@ -40,8 +39,12 @@ class Patches:
             if row not in self._cells:
                 self._cells[row] = ridge_cells(image)[0, 0].nonzero().short().numpy()
         cells = self._cells[row]
-        centre = CELL * cells[random.integers(len(cells))].astype(int) + random.integers(CELL, size=2)
-        top, left = (centre - self.size // 2).clip(0, np.maximum(np.array(pixels.shape) - self.size, 0))
+        cells = self._cells[row]
+        top, left = (
+            max(0, min(CELL * cell + int(CELL * random.random()) - self.size // 2, side - self.size))
+            for cell, side in zip(cells[random.integers(len(cells))].tolist(), pixels.shape, strict=True)
+        )
         patch = pixels[top : top + self.size, left : left + self.size]
-        height, width = patch.shape
-        return cv2.copyMakeBorder(patch, 0, self.size - height, 0, self.size - width, cv2.BORDER_REPLICATE)
+        if min(patch.shape) < self.size:
+            return np.pad(patch, [(0, self.size - side) for side in patch.shape], "edge")
+        return patch

@@ -91,6 +91,18 @@ class CaptureChanges:
         return jpeg(pixels, round(draw(self.jpeg_quality))) if happens() else pixels
 
 
+@dataclass
+class RotateAndScale:
+    """The dual-attention paper's augmentation."""
+
+    degrees: float
+    scale: Sequence[float]
+
+    def __call__(self, pixels: np.ndarray, random: Generator) -> np.ndarray:
+        degrees, zoom = random.uniform(-self.degrees, self.degrees), random.uniform(self.scale[0], self.scale[1])
+        return warp(pixels, degrees, zoom, cv2.INTER_LINEAR)
+
+
 def as_pixels(levels: np.ndarray) -> np.ndarray:
     return levels.round().clip(0, 255).astype(np.uint8)
 
@@ -99,11 +111,11 @@ def background(pixels: np.ndarray) -> float:
     return float(np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])))
 
 
-def warp(pixels: np.ndarray, degrees: float = 0, zoom: float = 1) -> np.ndarray:
+def warp(pixels: np.ndarray, degrees: float = 0, zoom: float = 1, interpolation: int = cv2.INTER_CUBIC) -> np.ndarray:
     """About the middle, in the same frame. Uncovered corners take the sensor's background."""
     height, width = pixels.shape
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, zoom)
-    return cv2.warpAffine(pixels, matrix, (width, height), flags=cv2.INTER_CUBIC, borderValue=background(pixels))
+    return cv2.warpAffine(pixels, matrix, (width, height), flags=interpolation, borderValue=background(pixels))
 
 
 def shade(pixels: np.ndarray, gamma: float = 1, gain: float = 1, ink: float = 1) -> np.ndarray:

@@ -56,6 +56,7 @@ def saliency(network: Network, pixels: np.ndarray, dpi: float) -> Saliency:
     cam = (gradient.mean((2, 3), keepdim=True) * features).sum(1)[0].detach().numpy()
     gates = {name: output.detach().numpy()[0] for name, output in outputs.items()}
     channel_weights = gates.pop("channels", None)
+    gates = {name: gate[0] for name, gate in gates.items()}
     return Saliency("Grad-CAM", cam / (np.abs(cam).max() + 1e-12), _strongest(features), gates, channel_weights)
 
 

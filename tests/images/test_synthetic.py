@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fld.data.augment import RotateAndScale
+from fld.images.changes import RotateAndScale
 from fld.images.prints import LIVE, MATERIALS, SCANNERS, draw_print
 from tests.helpers import a_print, launch, run_fld
 
