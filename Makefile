@@ -16,7 +16,7 @@ setup: .venv/.installed  ## Make .venv and install fld into it
 	touch $@
 
 demo: setup  ## Sweep three poolings on synthetic prints
-	$(BIN)/python -m fld.train -m model=effb0_se pool=max,avg,stoch
+	$(BIN)/python -m fld.train -m model=effb0_se pool=max,avg,stoch data.train_subjects=40 data.test_subjects=15 split.val_share=0.35
 
 test: setup  ## Run the tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not scale'

@@ -23,6 +23,7 @@ from fld.spreadsheets import refuse_rows
 
 MAX_MATERIALS = 500
 ROLES = ["path", "label", "subject", "material", "sensor", "split", "score"]
+_OUR_OWN = ["decision", "reason", "refused"]  # fld writes these beside a score
 _FACTS = ["sensor", "subject", "split", "is_bonafide", "attack_type"]
 
 
@@ -44,7 +45,8 @@ def read_scores(file: Path, reading: Reading | None = None, unsplit: str = "test
     reading = reading or Reading()
     columns = Columns(ROLES, _typed, reading.columns, reading.ignored)
     table, chosen = columns.read(file, ["score"])
-    decisions = table.pop("decision") if "decision" in table and "decision" not in chosen.values() else ""
+    decisions = table.get("decision", "")
+    table = table.drop(columns=[name for name in _OUR_OWN if name not in chosen.values()], errors="ignore")
     for note in columns.check_unread(file, table, chosen, sensors=(), grouping=False):
         say(f"Note: {note}")
     cells = {role: table[chosen[role]] if role in chosen else pd.Series("", table.index, str) for role in ROLES}

@@ -150,7 +150,9 @@ class Levels:
         words = {word.lower() for name in level.name_of.values() for word in words_in(name)}
         if level.all_match(_NUMBER) or any(IS_BONAFIDE.get(word) for word in words):
             return False
-        is_plain = not self._live_has_levels and len(level.names) <= _MOST_MATERIALS
+        # Where live images lie in named folders too, these may be other people's.
+        named = [other for other in self.open if other.zone == "live" and not other.all_match(ANY_ID)]
+        is_plain = not named and not self._live_has_levels and len(level.names) <= _MOST_MATERIALS
         return is_plain or self._is_beside(level, "material")
 
     def _divides_nothing(self, level: Level) -> bool:

@@ -46,6 +46,13 @@ def test_one_folder_may_name_a_subject_and_a_class(tmp_path):
     assert set(samples.subject[~samples.is_bonafide]) == set("123456")
 
 
+def test_people_who_gave_only_spoofs_are_no_materials(tmp_path):
+    people = {"live": ["ann", "bo", "cy", "di", "ed"], "fake": ["flo", "gus", "hal", "ida", "jo"]}
+    build(tmp_path, [f"{label}/{name}/{name}_{n}.png" for label in people for name in people[label] for n in (1, 2)])
+    samples = read(tmp_path)
+    assert (samples.subject.nunique(), set(samples.attack_type)) == (10, {"", "unspecified"})
+
+
 def test_a_persons_folder_is_never_a_material(tmp_path):
     build(tmp_path, [f"{label}/{name}/{n}.png" for label in ("live", "fake") for name in ("ann", "bo") for n in (1, 2)])
     samples = read(tmp_path, question(tmp_path).answers["subjects"])
