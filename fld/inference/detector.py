@@ -62,7 +62,7 @@ class Detector(ABC):
         path = os.fspath(picture) if isinstance(picture, str | os.PathLike) else ""
         try:
             pixels, header = open_picture(picture)
-            score, problem = self.read(pixels, self._dpi_of(header.tagged_dpi), header.compression)
+            score, problem = self.read(pixels, self.dpi_of(header.tagged_dpi), header.compression)
         except UnreadableImage as error:
             return Prediction(path, math.nan, "failed", str(error))
         if math.isnan(score) or (problem and self.guard):
@@ -90,7 +90,7 @@ class Detector(ABC):
         """Like `map`, side by side on the cores, for a function that reads an image."""
         return in_threads(function, items, self.parallel_images)
 
-    def _dpi_of(self, tagged: float) -> float:
+    def dpi_of(self, tagged: float) -> float:
         if self.dpi is None and math.isnan(tagged) and block_side(self.facts.dpi) > 1:
             raise UnreadableImage(
                 f"it has no dpi tag, and the model trained at {self.facts.dpi:g} dpi: "

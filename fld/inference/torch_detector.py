@@ -1,9 +1,7 @@
 """A detector made from a checkpoint."""
 
-import io
 import math
 import threading
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -18,6 +16,7 @@ from fld.inference.detector import Detector
 from fld.inference.facts import NO_FINGER, Reading
 from fld.inference.onnx_detector import open_session
 from fld.inference.pipeline import Judge
+from fld.inference.tracing import quick_graph
 from fld.metrics.scores import liveness
 from fld.models.forward import across_cores
 from fld.parallel import Item, Result
@@ -80,15 +79,11 @@ class TorchDetector(Detector):
 
     def _trace(self, inputs: tuple[Tensor, Tensor], dpi: float) -> InferenceSession | None:
         """None for a network that cannot be traced, or then gives another result: it stays with torch."""
-        graph, judge = io.BytesIO(), self._judge_at(dpi)
         # A trace follows one image's branches, so it is checked on another.
         other = torch.randint(256, inputs[0].shape, dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
         probe = other, self.network.prepare(other, dpi)
         try:
-            with warnings.catch_warnings(action="ignore"):
-                # The newer exporter takes ten times as long. This one lacks the antialiased resize of `prepare`.
-                torch.onnx.export(judge, inputs, graph, input_names=["pixels", "prepared"], dynamo=False)  # type: ignore[arg-type]
-            session = open_session(graph.getvalue())
+            session = open_session(quick_graph(self._judge_at(dpi), inputs))
             agrees = np.allclose(_in_runtime(session, probe), self._in_torch(probe, dpi), rtol=1e-3, atol=1e-3)
         except Exception:  # neither library has a base class for its errors
             return None

@@ -81,6 +81,16 @@ def test_a_large_batch_from_a_checkpoint_changes_no_score(trained, at_1000_dpi):
         assert np.allclose([each.score for each in together], [each.score for each in alone], atol=1e-5, equal_nan=True)
 
 
+def test_a_network_that_cannot_be_traced_is_scored_in_silence(at_1000_dpi, capfd):
+    model = TrainedModel.load(at_1000_dpi[0])
+    model.network.register_forward_hook(lambda network, images, logits: logits.asinh().i0())
+    detector = detector_of(model)
+    alone = detector.read(a_print(), 500)
+    detector.expect(4000)
+    assert detector.read(a_print(), 500) == alone
+    assert list(detector._sessions.values()) == [None] and capfd.readouterr() == ("", "")
+
+
 def test_skipped_files_are_counted_and_foreign_formats_named(trained, prints, tmp_path):
     pixels = Image.open(prints / "Alpha/Training/Live/1_1.png")
     pixels.save(tmp_path / "lossless.jp2")
