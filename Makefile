@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXTRAS := wsq,joblib,submitit,optuna,tensorboard,mlflow,dashboard
 
-.PHONY: help setup demo test test-scale lint bench
+.PHONY: help setup demo test test-scale test-lowest lint bench
 
 help:  ## List the targets
 	@grep -E '^[a-z-]+:.*##' Makefile | sed -E 's/:.*## /\t/' | expand -t 12
@@ -10,7 +11,7 @@ setup: .venv/.installed  ## Make .venv and install fld into it
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -e '.[dev,wsq,joblib,submitit,optuna,tensorboard,mlflow,dashboard]'
+	$(BIN)/python -m pip install -e '.[dev,$(EXTRAS)]'
 	@# A test oracle, whose own pins would downgrade NumPy.
 	$(BIN)/python -m pip install --no-deps bob.measure==6.1.1
 	touch $@
@@ -24,6 +25,13 @@ test: setup  ## Run the tests
 test-scale: setup  ## Test the launchers, DDP and a long sweep
 	$(BIN)/python -m pip install -e '.[ray]'
 	$(BIN)/python -m pytest -m scale
+
+test-lowest:  ## Run the tests at the lowest versions that pyproject.toml allows; needs uv
+	uv venv --clear --python 3.11 .venv-lowest
+	uv pip install --python .venv-lowest --resolution lowest-direct -e '.[$(EXTRAS)]'
+	uv pip install --python .venv-lowest -e '.[dev]'
+	uv pip install --python .venv-lowest --no-deps bob.measure==6.1.1
+	.venv-lowest/bin/python -m pytest -n 2 --dist loadfile -m 'not scale'
 
 lint: setup  ## Run ruff and mypy
 	$(BIN)/ruff check .

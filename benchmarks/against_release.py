@@ -1,0 +1,91 @@
+"""This checkout beside another one of fld, on the same images and from a cold cache. Run it on an idle machine."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.commands import write_set
+from benchmarks.timing import fld
+
+Work = Callable[[Path | None, Path], dict[str, float]]  # from a checkout and a scratch folder to seconds by name
+
+
+def compare(work: Work, other: Path) -> None:
+    with TemporaryDirectory() as first, TemporaryDirectory() as second:
+        theirs, ours = work(other, Path(first)), work(None, Path(second))
+    for name, seconds in ours.items():
+        print(
+            f"{name:<32} other {theirs[name]:6.1f} s   this {seconds:6.1f} s   {theirs[name] / seconds:.2f}x",
+            flush=True,
+        )
+
+
+def training(data: list[str]) -> Work:
+    """What `make bench` times."""
+
+    def work(source: Path | None, scratch: Path) -> dict[str, float]:
+        def train(name: str, *more: str) -> float:
+            return fld(
+                "train", *data, *more, f"out={scratch / name}", cache=scratch / f"cache-{name}", source=source
+            ).seconds
+
+        seconds = {
+            "effb0_se, one run": train("one"),
+            "effb0_se, nine jobs": train("nine", "-m", "lr=0.01,0.001,0.0001", "dropout=0.1,0.2,0.3"),
+        }
+        train("epoch", "model=resnet50_dual", "epochs=1", "test=false")
+        (metrics,) = scratch.glob("epoch/*/metrics.json")
+        return seconds | {"resnet50_dual epoch": json.loads(metrics.read_text())["training_seconds"]}
+
+    return work
+
+
+def pooling(prints: Path) -> Work:
+    def work(source: Path | None, scratch: Path) -> dict[str, float]:
+        job = ["-m", "model=resnet50_dual", "pool=max,avg,stoch", "data=folder", f"data.root={prints}/Alpha"]
+        return {"the pooling sweep": fld("train", *job, f"out={scratch}/out", cache=scratch, source=source).seconds}
+
+    return work
+
+
+def scoring(images: Path) -> Work:
+    def work(source: Path | None, scratch: Path) -> dict[str, float]:
+        seconds, data = {}, ["data=folder", f"data.root={images}"]
+        for model in ("native_patch", "effb0_se"):
+            run, cache = scratch / model, scratch / f"cache-{model}"
+            small = ["data=folder", f"data.root={images.with_name('few')}", "epochs=1"]
+            fld("train", f"model={model}", *small, f"out={run}", cache=cache, source=source)
+            seconds[f"predict, {model}"] = fld(
+                "predict", run, images, cache=cache, source=source, may_fail=True
+            ).seconds
+            job = [f"run={run}", *data, f"out={run}-evaluated"]
+            seconds[f"evaluate, {model}"] = fld("evaluate", *job, cache=cache, source=source).seconds
+        return seconds
+
+    return work
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", type=Path, help="a checkout, such as one of the last release")
+    parser.add_argument("part", choices=["training", "pooling", "scoring"])
+    parser.add_argument("--data", type=Path, help="for `training`: a folder for data=folder")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        if arguments.part == "training":
+            compare(training(["data=folder", f"data.root={arguments.data.absolute()}"]), arguments.other)
+        elif arguments.part == "pooling":
+            fld("synthesize", folder / "prints", cache=folder)
+            compare(pooling(folder / "prints"), arguments.other)
+        else:
+            write_set(folder / "few", 200, (372, 312))
+            write_set(folder / "many", 4000, (372, 312))
+            (folder / "many/train").rename(folder / "many/testing")  # so that evaluate scores them all
+            compare(scoring(folder / "many"), arguments.other)
+
+
+if __name__ == "__main__":
+    main()
