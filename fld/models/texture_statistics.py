@@ -1,5 +1,6 @@
 """Describing feature maps by how their channels vary together over the finger."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -25,14 +26,15 @@ def per_position(weights: Tensor, maps: Tensor, stride: int) -> Tensor:
 
 def means(maps: Tensor, weights: Tensor) -> Tensor:
     """(images, channels, 1), under one weighting (images, 1, positions)."""
-    return maps.flatten(2) @ weights.mT
+    return maps.flatten(2) @ weights.transpose(1, 2)
 
 
 def log_covariance(maps: Tensor, weights: Tensor) -> Tensor:
     """The upper triangle of the logarithm of the channels' covariance."""
     deviations = (maps.flatten(2) - means(maps, weights)) * weights.sqrt()
-    rows, columns = torch.triu_indices(maps.shape[1], maps.shape[1], device=maps.device)
-    return logarithm(deviations @ deviations.mT).flatten(1).index_select(1, rows * maps.shape[1] + columns)
+    channels = int(maps.shape[1])
+    upper = torch.from_numpy(np.flatnonzero(np.triu(np.ones((channels, channels))))).to(maps.device)
+    return logarithm(deviations @ deviations.transpose(1, 2)).flatten(1).index_select(1, upper)
 
 
 def logarithm(covariance: Tensor) -> Tensor:
@@ -41,7 +43,7 @@ def logarithm(covariance: Tensor) -> Tensor:
     Each step about doubles a small eigenvalue, and leaves one at 1. So the sum of the steps counts an eigenvalue's
     doublings after it has reached 1, and one that is twice as large has one more.
     """
-    identity = torch.eye(covariance.shape[1], device=covariance.device)
+    identity = torch.eye(int(covariance.shape[1]), device=covariance.device)
     trace = (covariance * identity).sum((1, 2), keepdim=True) + 1e-20
     step, total = covariance / trace, trace.log2() * identity
     for _ in range(_DOUBLINGS):

@@ -106,3 +106,11 @@ def test_the_liveness_map_tells_the_halves_of_a_spliced_print_apart(run):
     evidence = saliency(TrainedModel.load(run.path / "model.ckpt").network, np.hstack([live, spoof]), 500).evidence
     left, right = np.hsplit(evidence, 2)
     assert evidence.shape == (128, 224) and left.mean() < right.mean()
+
+
+def test_a_large_batch_from_the_run_folder_goes_through_onnx_runtime(run):
+    detector, pixels = fld.load(run.path), a_print()
+    in_torch = detector.read(pixels, 500).score
+    detector.expect(1000)
+    assert detector.read(pixels, 500).score == pytest.approx(in_torch, rel=1e-2)
+    assert all(detector._sessions.values()) and detector._sessions
