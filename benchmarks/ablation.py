@@ -19,14 +19,11 @@ from fld.images.decoding import decode, read_bytes
 from fld.metrics.rates import rates
 from fld.samples.folders import scan
 
-SHORT = "model=native_patch epochs=1"
-RECIPES = {  # each sees about as many pixels
-    "the default": f"{SHORT} patches.per_image=48",
-    "lr 2e-3": f"{SHORT} patches.per_image=48 lr=2e-3",
-    "no imitations": f"{SHORT} patches.per_image=48 patches.imitated_share=0",
-    "no pressure changes": f"{SHORT} patches.per_image=48 patches.pressed_share=0",
-    "64 px tiles": f"{SHORT} patches.per_image=100 model.tile=64 batch_size=64",
-    "128 px tiles": f"{SHORT} patches.per_image=27 model.tile=128 batch_size=16",
+TEXTURE = "model=texture cv=null"
+RECIPES = {
+    "texture": TEXTURE,
+    "texture without attacks": f"{TEXTURE} attacks=null",
+    "texture without changed views": f"{TEXTURE} augment=false",
     "effb0_se": "model=effb0_se",
 }
 
@@ -45,7 +42,7 @@ def figures(samples: pd.DataFrame, overrides: list[str], scratch: Path) -> dict[
     samples.drop(columns="pixels").to_csv(table, index=False)
     job = ["data=table", f"data.file={table}", "split.val_share=0", "logger=csv", "hardware.threads=1"]
     timing.fld("train", *job, *overrides, f"out={scratch}/out", cache=scratch.parent / "cache")
-    detector, held_out = fld.load(scratch / "out"), samples[samples.split == "test"]
+    detector, held_out = fld.load(scratch / "out", guard=False), samples[samples.split == "test"]
     plain = rates(pd.read_csv(next(scratch.glob("out/*/scores.csv"))).fillna({"attack_type": ""}), 0.5)
     cross = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     thickened = detector.score(cv2.erode(pixels, cross) for pixels in held_out.pixels[~held_out.is_bonafide][::2])
@@ -57,7 +54,7 @@ def main() -> None:
     parser.add_argument("training_folder")
     parser.add_argument("--out", type=Path, default=Path("runs/ablation"))
     parser.add_argument("--recipe", action="append", help="overrides in quotes; default: those in the docs")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=1)
     arguments = parser.parse_args()
     samples = scan(arguments.training_folder, {}, r"([^/_]+)_[^/]*$")
     samples["pixels"] = [decode(read_bytes(path)) for path in samples.path]
