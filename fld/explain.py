@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from fld.console import progress, say
 from fld.errors import InputError, short_errors
 from fld.files import PRIVATE
-from fld.inference.detector import each_picture
+from fld.inference.pictures import each_picture
 from fld.outputs import Output
 from fld.runs.formats import find_model
 
@@ -23,6 +23,7 @@ def main(argv: list[str]) -> None:
     parser.add_argument("run", help="a run folder or its model.ckpt")
     parser.add_argument("images", nargs="*", help="images or folders; default: the run's worst errors")
     parser.add_argument("--count", type=int, default=6, help="errors to draw of each class (default: 6)")
+    parser.add_argument("--dpi", type=float, help="of images that are not the run's; default: their own tag, or 500")
     parser.add_argument("--data-root", type=Path, help="where the run's images are now, if they have moved")
     parser.add_argument("--output", "-o", type=Path, help="default: explain.html in the run folder")
     arguments = parser.parse_intermixed_args(argv)
@@ -33,6 +34,8 @@ def main(argv: list[str]) -> None:
             raise InputError(f"no images in {', '.join(arguments.images)}")
         if given and arguments.data_root:
             raise InputError("--data-root finds the run's own images: name images or pass it, not both")
+        if arguments.dpi and not given:
+            raise InputError("--dpi is for images that you name: the run knows its own")
         if not 0 < (len(given) or 2 * arguments.count) <= MAX_IMAGES:
             raise InputError(f"a page holds from 1 to {MAX_IMAGES} images")
         path = arguments.output or checkpoint.with_name("explain.html")
@@ -44,7 +47,7 @@ def main(argv: list[str]) -> None:
         if samples is None and not given:
             raise InputError(f"{checkpoint} is not in its run folder, so its errors are unknown: name images")
         say(f"Explaining {checkpoint} ...")
-        _write_page(checkpoint, samples, given, arguments.count, output)
+        _write_page(checkpoint, samples, given, arguments, output)
 
 
 def _scored_samples(folder: Path, data_root: Path | None) -> "pd.DataFrame | None":
@@ -59,18 +62,20 @@ def _scored_samples(folder: Path, data_root: Path | None) -> "pd.DataFrame | Non
     return scored.assign(path=run.located(data_root).path)
 
 
-def _write_page(checkpoint: Path, samples: "pd.DataFrame | None", given: list[str], count: int, output: Output) -> None:
+def _write_page(
+    checkpoint: Path, samples: "pd.DataFrame | None", given: list[str], arguments: argparse.Namespace, output: Output
+) -> None:
     from fld.inference.checkpoint import TrainedModel
     from fld.inference.explanations import Explainer, Section, worst_cases
     from fld.reporting.page import render
     from fld.reporting.panels import colour_bar
 
     model = TrainedModel.load(checkpoint)
-    sections = [Section("Images", given)] if given else worst_cases(samples, model.threshold, count)
+    sections = [Section("Images", given)] if given else worst_cases(samples, model.threshold, arguments.count)
     paths = [path for section in sections for path in section.paths]
     if not given and (missing := [path for path in paths if not Path(path).exists()]):
         raise InputError(f"{missing[0]} is gone: if the images have moved, pass --data-root FOLDER")
-    explainer = Explainer(model, samples)
+    explainer = Explainer(model, samples, arguments.dpi)
     cases = {path: explainer.explain(path) for path in progress(paths, "Drawing")}
     page = render(
         "explain.html",

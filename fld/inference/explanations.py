@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fld.files import digest
-from fld.images.decoding import UnreadableImage, decode, read_bytes
+from fld.images.decoding import UnreadableImage, decode, read_bytes, read_header
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.detector import detector_of
 from fld.inference.saliency import saliency
@@ -57,19 +57,18 @@ def worst_cases(samples: pd.DataFrame, threshold: float, count: int) -> list[Sec
 class Explainer:
     """Draws images, and knows the run's own by their content, so that an error is called one."""
 
-    def __init__(self, model: TrainedModel, samples: pd.DataFrame | None) -> None:
-        self.model, self.detector = model, detector_of(model, guard=False)
+    def __init__(self, model: TrainedModel, samples: pd.DataFrame | None, dpi: float | None) -> None:
+        self.model, self.detector = model, detector_of(model, guard=False, dpi=dpi)
         self.known = {} if samples is None else {row.file_digest: row for row in samples.itertuples()}
 
     def explain(self, path: str) -> Case:
         try:
             content = read_bytes(path)
-            pixels = decode(content)
+            pixels, header, sample = decode(content), read_header(content), self.known.get(digest(content))
+            dpi = sample.dpi if sample else self.detector.dpi_of(header.tagged_dpi)
         except UnreadableImage as error:
             return Case(path, f"failed: {error}")
-        sample = self.known.get(digest(content))
-        dpi = sample.dpi if sample else self.model.dpi
-        score, problem = self.detector.read(pixels, dpi)
+        score, problem = self.detector.read(pixels, dpi, header.compression)
         if math.isnan(score):
             return Case(path, f"failed: {problem}")
 

@@ -51,6 +51,8 @@ class Metrics(TypedDict):
     trained_materials: list[str]
     seconds: float
     epoch: NotRequired[int]  # the one that was kept
+    training_seconds: NotRequired[float]
+    parameters: NotRequired[int]
     marks: NotRequired[list[str]]
     threshold_caveat: NotRequired[str]
     guard_refused: NotRequired[dict[Split, float | None]]

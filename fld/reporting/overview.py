@@ -42,7 +42,10 @@ def all_rates(setting: Setting) -> Table:
         cells = {_title(split): _rate(setting, split, rate) for split in SPLITS}
         table.append({"rate": Cell(RATE_NAMES[rate][0]), "meaning": Cell(RATE_NAMES[rate][1])} | cells)
     refused = {_title(split): Cell(percent(setting.guard_refused(split))) for split in SPLITS}
-    table.append({"rate": Cell("guard"), "meaning": Cell("images that the guard refuses as unfamiliar")} | refused)
+    table.append(
+        {"rate": Cell("guard"), "meaning": Cell("images that the guard would refuse; the rates above ignore it")}
+        | refused
+    )
     return without_empty_columns([row for row in table if any(row[_title(split)].text for split in SPLITS)])
 
 

@@ -114,7 +114,7 @@ def _figures(setting: Setting, split: Split, rates: list[str]) -> str:
     if len(setting.seeds) > 1:
         text += f"; mean of {len(setting.seeds)} seeds"
     refused = percent(setting.guard_refused(split))
-    return f"{text}; the guard refuses {refused}%" if refused else text
+    return f"{text}; in use, the guard would refuse {refused}%" if refused else text
 
 
 def _why_apart(ranking: Ranking) -> str:

@@ -1,7 +1,10 @@
 import shutil
 
 import pytest
+from PIL import Image
 
+import fld
+from fld.metrics.figures import Figures, Metrics
 from tests.helpers import TINY, launch, run_fld
 
 
@@ -33,6 +36,18 @@ def test_a_named_image_of_the_run_is_known_by_its_content(gullible, tmp_path):
     spoof = gullible.scores().query("not is_bonafide").iloc[0]
     page = explained(gullible.path, tmp_path, shutil.copy(spoof.path, tmp_path / "unnamed.png"))
     assert f"wrongly: it is a spoof ({spoof.attack_type})" in page
+
+
+def test_an_image_that_the_guard_refuses_keeps_the_networks_score(gullible, tmp_path):
+    Image.open(gullible.scores().path[0]).save(tmp_path / "lossy.jpg")
+    (score,) = fld.load(gullible.path, guard=False).score(tmp_path / "lossy.jpg")
+    page = explained(gullible.path, tmp_path, tmp_path / "lossy.jpg")
+    assert f"Score {score:.4g}: accepted as live. The guard would refuse it: " in page
+
+
+def test_metrics_json_has_the_keys_of_its_type(gullible):
+    assert Metrics.__required_keys__ <= gullible.metrics.keys() <= Metrics.__annotations__.keys()
+    assert gullible.metrics["test"].keys() == Figures.__annotations__.keys()
 
 
 def test_a_users_page_is_not_replaced(gullible, tmp_path):

@@ -47,7 +47,7 @@ def test_the_first_screen_says_what_was_run_and_what_to_take(grid):
         "A debug run",
         "Marked: of a later version",
         "Take lr=0.01, dropout=0.2",
-        "the guard refuses 12.50%",
+        "the guard would refuse 12.50%",
         "Threshold 0.5",
         f"Run folder {runs[4].path}",
         "To repeat fld train lr=0.01 dropout=0.2",
@@ -68,6 +68,13 @@ def test_a_pruned_setting_keeps_its_square(tmp_path):
     for lr, dropout in product([1, 2], [0.1, 0.2]):
         write_run(tmp_path, {"lr": lr, "dropout": dropout}, end="pruned" if (lr, dropout) == (1, 0.1) else "")
     assert "dropout=0.1 dropout=0.2 lr=1 pruned " in words_of(page_of(tmp_path))
+
+
+def test_validation_picks_a_third_key_within_each_square(tmp_path):
+    for lr, dropout, epochs in product([1, 2], [0.1, 0.2], [5, 9]):
+        write_run(tmp_path, {"lr": lr, "dropout": dropout, "epochs": epochs}, val=epochs / 2, test=9 - epochs)
+    heat_map = words_of(page_of(tmp_path)).partition("Swept settings on validation")[2].partition("Swept")[0]
+    assert "Validation picked epochs" in heat_map and heat_map.count("epochs=9") == 4
 
 
 def test_the_rates_at_one_percent_are_printed_with_intervals(grid):
