@@ -1,6 +1,7 @@
 """The report's charts. They show scores and never pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -83,7 +84,8 @@ def search_chart(lines: Sequence[Line], key: str, values: Sequence[str], monitor
     is_wide = numbers.notna().all() and numbers.min() > 0 and numbers.median() < numbers.max() / 5
     traces = []
     for line, value in zip(lines, values, strict=True):
-        figure = _scaled(np.array([line.run.metrics["val"][monitor]], float), monitor)
+        validation: Mapping[str, Any] = line.run.metrics["val"] or {}
+        figure = _scaled(np.array([validation.get(monitor)], float), monitor)
         traces.append(line.trace([], figure, f"{name} %{{y:.3g}}", **line.dots([True])) | {"x": [str(escape(value))]})
     scale = "log" if is_wide else "linear" if numbers.notna().all() else "category"
     return chart_of(name, traces, titled(key) | {"type": scale, "tickformat": "~g", "nticks": 6}, {})

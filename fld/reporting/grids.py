@@ -85,7 +85,8 @@ def _sensor_matrix(ranking: Ranking) -> Grid:
                 seeds = [run.metrics["test_by_sensor"][target] for run in setting.runs]
                 if seeds[0]["ace"] is not None:
                     bounds = np.mean([figures["intervals"]["ace"] for figures in seeds], axis=0)
-                    squares[source, target] = Square(np.mean([figures["ace"] for figures in seeds]), span(*bounds))
+                    aces = np.array([figures["ace"] for figures in seeds], float)
+                    squares[source, target] = Square(aces.mean(), span(*bounds))
     caption = f"ACE % on each sensor's test images, with 95% intervals. Darker is worse. {_NOT_FOR_CHOOSING}"
     return Grid("Across sensors", caption, squares)
 
