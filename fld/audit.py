@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fld.errors import InputError, short_errors
+from fld.launch.information import show_information
 from fld.launch.request import Request
 
 _DETAILS_SHOWN = 10
@@ -13,7 +14,7 @@ _DETAILS_SHOWN = 10
 def main(argv: list[str]) -> None:
     with short_errors():
         request = Request("audit", argv)
-        if not request.show_information():
+        if not show_information(request):
             job, *more = request.jobs()
             if more:
                 raise InputError("an audit covers every sensor of one data set, so it takes no sweep")

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -96,7 +97,7 @@ def _add_fusion(tables: dict[str, pd.DataFrame], runs: dict[str, dict[str, Any]]
     runs["fusion"] = {"threshold": float(np.mean([run["threshold"] for run in runs.values()]))}
 
 
-def _run_metrics(file: Path, table: pd.DataFrame) -> dict[str, Any]:
+def _run_metrics(file: Path, table: pd.DataFrame) -> Mapping[str, Any]:
     is_in_a_run = (
         file.name == "scores.csv" and file.with_name("metrics.json").exists() and file.with_name("images.csv").exists()
     )
@@ -127,7 +128,7 @@ def _measured_rows(name: str, table: pd.DataFrame) -> pd.DataFrame:
     return table[table.split == "test"]
 
 
-def _parts(rows: pd.DataFrame, threshold: float, run: dict[str, Any]) -> dict[str, Any]:
+def _parts(rows: pd.DataFrame, threshold: float, run: Mapping[str, Any]) -> dict[str, Any]:
     sensors = by_sensor(rows, threshold) if 1 < rows.sensor.nunique() <= 20 else {}
     exposure = by_exposure(rows, threshold, run["trained_materials"]) if "trained_materials" in run else {}
     return sensors | ({f"{name} materials": part for name, part in exposure.items()} if len(exposure) > 1 else {})

@@ -89,7 +89,9 @@ class FingerprintData(LightningDataModule):
         return batch if device.type == "cpu" else super().transfer_batch_to_device(batch, device, dataloader_idx)
 
     def state_dict(self) -> dict[str, int]:
-        return {"epochs_done": self.trainer.fit_loop.epoch_progress.current.processed if self.trainer else 0}
+        if self.trainer is None:
+            return {"epochs_done": 0}
+        return {"epochs_done": self.trainer.fit_loop.epoch_progress.current.processed}  # type: ignore[attr-defined]
 
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
         self._epochs_done = state_dict["epochs_done"]

@@ -32,5 +32,5 @@ def _about_run(run: RunFolder) -> dict[str, str]:
     for split in ("val", "test"):
         if figures := run.metrics[split]:
             intervals = {name: bounds for name, bounds in figures["intervals"].items() if name in _RATES}
-            rates[split] = {name: figures[name] for name in _RATES} | {"intervals": intervals}
+            rates[split] = {name: rate for name, rate in figures.items() if name in _RATES} | {"intervals": intervals}
     return {"run_id": run.job.id, "sensor": run.job.sensor, "rates": json.dumps(rates)}

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Sequence
 
 from fld.errors import short_errors
+from fld.launch.information import show_information
 from fld.launch.request import Request
 
 
 def launch(command: str, argv: Sequence[str]) -> None:
     with short_errors():
         request = Request(command, argv)
-        if request.show_information():
+        if show_information(request):
             return
         jobs = request.jobs()  # mistakes are reported before pandas is imported
 

@@ -2,8 +2,6 @@
 
 import itertools
 import math
-import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +17,10 @@ from fld.errors import InputError
 from fld.launch.checks import check_hydra_node, check_hydra_override
 from fld.launch.composer import Composer, hydra_interpolations, short_hydra_errors
 from fld.launch.job_settings import JobSettings, compose_job
-from fld.launch.overrides import key_of, normalised
+from fld.launch.overrides import MAX_JOBS, key_of, normalised, single_lines, sweep_lines
 from fld.quoting import as_override, escaped
 from fld.runs.settings import is_operational
 
-MAX_JOBS = 10_000
 _LAUNCH_KEYS = ("launcher", "sweep")
 
 
@@ -32,9 +29,9 @@ class Request:
 
     def __init__(self, command: str, argv: Sequence[str]) -> None:
         self.command, self.argv = command, list(argv)
-        self._parser = get_args_parser()
-        self._parser.prog = f"fld {command}"
-        self._flags = flags = self._parser.parse_intermixed_args(argv)
+        self.parser = get_args_parser()
+        self.parser.prog = f"fld {command}"
+        self.flags = flags = self.parser.parse_intermixed_args(argv)
         if flags.experimental_rerun:
             raise InputError("to repeat a run, use --config-path RUN --config-name config")
         if (flags.resolve or flags.package) and not (flags.cfg or flags.help):
@@ -42,56 +39,33 @@ class Request:
         self._folders = [_folder(name) for name in (flags.config_dir, flags.config_path) if name]
         with short_hydra_errors():
             self.composer = Composer(command, flags.config_name or command, self._folders)
-            self._typed = {} if flags.shell_completion else self._parse(flags.overrides)
-            out = self._typed.pop("out", None)
+            self.typed = {} if flags.shell_completion else self._parse(flags.overrides)
+            out = self.typed.pop("out", None)
             self._saved_choices = self._use_saved_config()
             if out and out.is_sweep_override():
                 raise InputError("out does not change a result, so it cannot be swept")
             self.composer.out = str(out.value()) if out else None
 
-    def show_information(self) -> bool:
-        """Answer --help, --cfg, --info or --shell-completion, if one was asked."""
-        flags, hydra, name = self._flags, self.composer.hydra, self.composer.name
-        with short_hydra_errors():
-            if flags.shell_completion:
-                self._complete()
-            elif flags.help:
-                flags.overrides = self._launch_overrides + _single_lines(self._typed.values())
-                hydra.app_help(name, self._parser, flags)
-            elif flags.hydra_help:
-                hydra.hydra_help(name, self._parser, flags)
-            elif flags.cfg or flags.info:
-                for number, job in enumerate(self.jobs()):
-                    print("---\n" if number else "", end="")
-                    overrides = [*job.overrides.values(), *self._launch_overrides]
-                    if flags.info:
-                        hydra.show_info(flags.info, name, overrides)
-                    else:
-                        print(self.composer.as_yaml(overrides, flags.cfg, flags.package, flags.resolve), end="")
-            else:
-                return False
-        return True
-
     def command_line(self, *overrides: str, multirun: bool = False) -> str:
         """The command as typed, with `overrides` in place of those of the same keys."""
         keys = set(map(key_of, overrides))
         kept = [argument for argument in self.argv if key_of(normalised(argument)) not in keys]
-        flag = ["-m"] if multirun and not self._flags.multirun else []
+        flag = ["-m"] if multirun and not self.flags.multirun else []
         return command_text(["python", "-m", f"fld.{self.command}", *flag, *kept, *overrides])
 
     def command_for(self, overrides: Iterable[str]) -> str:
         """A command with this one's config folders, and other overrides."""
         flags = [word for pair in zip(["--config-dir", "--config-path"], self._folders, strict=False) for word in pair]
-        flags += ["--config-name", self._flags.config_name] if self._flags.config_name else []
+        flags += ["--config-name", self.flags.config_name] if self.flags.config_name else []
         return command_text(["python", "-m", f"fld.{self.command}", *map(str, flags), *overrides])
 
     @cached_property
     def launch_config(self) -> DictConfig:
         """The config whose `hydra` node holds the launcher and any sweep file's parameters."""
-        groups = [override for key, override in self._typed.items() if self.composer.options(key)]
-        about_the_launch = [override for override in self._typed.values() if _is_about_the_launch(override)]
+        groups = [override for key, override in self.typed.items() if self.composer.options(key)]
+        about_the_launch = [override for override in self.typed.values() if _is_about_the_launch(override)]
         with short_hydra_errors():
-            config = self.composer.compose(list(dict.fromkeys(_single_lines([*groups, *about_the_launch]))))
+            config = self.composer.compose(list(dict.fromkeys(single_lines([*groups, *about_the_launch]))))
             check_hydra_node(config.hydra)
         return config
 
@@ -103,7 +77,7 @@ class Request:
             out = str(config.get("out"))
             folders = [str(config.hydra.run.dir), str(config.hydra.sweep.dir)]
         changed = [folder for folder in folders if folder != out] or [out]
-        folder = Path(changed[-1 if self._flags.multirun else 0]).expanduser().absolute()
+        folder = Path(changed[-1 if self.flags.multirun else 0]).expanduser().absolute()
         self.composer.out = escaped(str(folder))  # so that all jobs see the same ${now:...}
         return folder
 
@@ -111,7 +85,7 @@ class Request:
     def overrides(self) -> dict[str, Override]:
         """Those of the jobs: a sweep file's, and the command line's over them."""
         with short_hydra_errors():
-            merged = self._parse([f"{key}={value}" for key, value in self._sweep_file.items()]) | self._typed
+            merged = self._parse([f"{key}={value}" for key, value in self._sweep_file.items()]) | self.typed
         return {key: override for key, override in merged.items() if not _is_about_the_launch(override)}
 
     @property
@@ -132,7 +106,7 @@ class Request:
                 if key in drawn:
                     options[key] = [f"{override.get_key_element()}={drawn[key]}"]
                 elif key not in self.searched:
-                    options[key] = _lines(override)
+                    options[key] = sweep_lines(override)
             swept = [key for key, lines in options.items() if len(lines) > 1 or key in drawn]
             count = math.prod(map(len, options.values()))
             self._check_sweep(swept, count)
@@ -145,20 +119,20 @@ class Request:
 
     def _job(self, overrides: dict[str, str], swept: list[str]) -> JobSettings:
         out = self.out
-        job = compose_job(self.composer, overrides, self._launch_overrides)
+        job = compose_job(self.composer, overrides, self.launch_overrides)
         if job.values.get("init") and job.values.get("model") and not self._saved_choices:
             from fld.launch.earlier_runs import architecture_overrides
 
             inherited = architecture_overrides(self.composer, job.values["init"])
             if overrides.get("model", inherited["model"]) == inherited["model"]:
-                job = compose_job(self.composer, inherited | overrides, self._launch_overrides)
+                job = compose_job(self.composer, inherited | overrides, self.launch_overrides)
         job.values["out"], job.choices = str(out), self._saved_choices | job.choices
         job.swept = [key for key in swept if key in job.overrides]
         return job
 
     @cached_property
-    def _launch_overrides(self) -> list[str]:
-        return _single_lines(filter(_is_about_the_launch, self._typed.values()))
+    def launch_overrides(self) -> list[str]:
+        return single_lines(filter(_is_about_the_launch, self.typed.values()))
 
     @cached_property
     def _sweep_file(self) -> dict[str, str]:
@@ -172,11 +146,11 @@ class Request:
         return {key: value if isinstance(value, str) else as_override(value) for key, value in parameters.items()}
 
     def _check_sweep(self, swept: list[str], count: int) -> None:
-        is_multirun = self._flags.multirun or self.launch_config.hydra.mode == RunMode.MULTIRUN
+        is_multirun = self.flags.multirun or self.launch_config.hydra.mode == RunMode.MULTIRUN
         if swept and not (is_multirun or self._sweep_file or self.is_search):
             example = f"{swept[0]}=\"'A,B'\""
             raise InputError(f"{swept[0]} has several values: add -m to run each, or quote the text: {example}")
-        fixed = [key for key, override in self._typed.items() if override.is_sweep_override()]
+        fixed = [key for key, override in self.typed.items() if override.is_sweep_override()]
         if fixed := [key for key in [*swept, *fixed] if is_operational(key) or key.startswith("hydra")]:
             raise InputError(f"{fixed[0]} does not change a result, so it cannot be swept")
         if count > MAX_JOBS:
@@ -192,8 +166,8 @@ class Request:
         """If the primary config is a run's config.yaml: the choices that it was made from."""
         name = self.composer.name.removesuffix(".yaml")
         file = next((file for folder in self._folders[::-1] if (file := folder / f"{name}.yaml").is_file()), None)
-        if self._flags.config_path and not file:
-            raise InputError(f"{self._flags.config_path} holds no {name}.yaml: name its config with --config-name")
+        if self.flags.config_path and not file:
+            raise InputError(f"{self.flags.config_path} holds no {name}.yaml: name its config with --config-name")
         saved = yaml.safe_load(file.read_bytes()) if file else None
         if not isinstance(saved, dict) or "job" not in saved:
             return {}
@@ -201,20 +175,8 @@ class Request:
 
         self.composer.use(self.command)
         return repeat(
-            self.composer, saved, [key for key in self._typed if key.isidentifier() and self.composer.options(key)]
+            self.composer, saved, [key for key in self.typed if key.isidentifier() and self.composer.options(key)]
         )
-
-    def _complete(self) -> None:
-        """Hydra's completion knows one program with no subcommand, and registers it by the name that it ran under."""
-        program, sys.argv[0] = sys.argv[0], "fld"
-        if "COMP_LINE" in os.environ:
-            os.environ["COMP_LINE"] = os.environ["COMP_LINE"].replace(f" {self.command} ", " ", 1)
-        try:
-            self.composer.hydra.shell_completion(self.composer.name, self._flags.overrides)
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        finally:
-            sys.argv[0] = program
 
 
 def _folder(name: str) -> Path:
@@ -225,21 +187,3 @@ def _folder(name: str) -> Path:
 
 def _is_about_the_launch(override: Override) -> bool:
     return override.is_hydra_override() or override.key_or_group in _LAUNCH_KEYS
-
-
-def _single_lines(overrides: Iterable[Override]) -> list[str]:
-    return [str(override.input_line) for override in overrides if not override.is_sweep_override()]
-
-
-def _lines(override: Override) -> list[str]:
-    """One override for each value of a sweep."""
-    if not override.is_sweep_override():
-        return [str(override.input_line)]
-    if not override.is_discrete_sweep():
-        raise InputError(f"{override.input_line}: a grid needs a list of values; for a range, add search=optuna")
-    if getattr(override.value(), "tags", None):
-        raise InputError(f"{override.input_line}: tags have an effect only with search=optuna")
-    values = list(itertools.islice(override.sweep_string_iterator(), MAX_JOBS + 1))
-    if not values:
-        raise InputError(f"{override.input_line} gives no value")
-    return [f"{override.get_key_element()}={value}" for value in values]

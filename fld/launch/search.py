@@ -101,6 +101,8 @@ def _result(runs: list[RunFolder]) -> dict[str, Any]:
     from optuna.trial import TrialState
 
     if all(run.status == "finished" for run in runs):
-        return {"values": statistics.mean(as_one_number(run.metrics["val"], run.config["monitor"]) for run in runs)}
+        return {
+            "values": statistics.mean(as_one_number(run.metrics["val"] or {}, run.config["monitor"]) for run in runs)
+        }
     # Optuna steers away from a pruned trial but forgets a failed one, so a rate that diverges counts as pruned.
     return {"state": TrialState.PRUNED}

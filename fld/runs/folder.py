@@ -14,6 +14,7 @@ import yaml
 from fld.errors import InputError
 from fld.files import unguard_column, write_csv, write_text
 from fld.images.header import USUAL_DPI
+from fld.metrics.figures import Metrics
 from fld.runs.formats import check_format
 from fld.runs.moves import found_by_content, moved_along
 from fld.runs.record import JobRecord
@@ -111,7 +112,7 @@ class RunFolder:
         return (self.path / "pruned.txt").read_text()
 
     @cached_property
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> Metrics:
         file = self.path / "metrics.json"
         try:
             metrics = json.loads(file.read_bytes())

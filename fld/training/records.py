@@ -23,7 +23,8 @@ class AtomicCheckpointIO(TorchCheckpointIO):
     """A checkpoint appears whole or not at all."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with serialization.patch("save.compute_crc32", False):  # half of the time, and torch never checks it
+        # The checksum takes half of the time, and torch never reads it.
+        with serialization.patch("save.compute_crc32", False):  # type: ignore[attr-defined]
             save_atomically(checkpoint, Path(path))
 
 
