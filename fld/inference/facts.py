@@ -44,5 +44,6 @@ class ModelFacts:
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str]) -> "ModelFacts":
         found = {name: json.loads(text) for name, text in metadata.items() if name in cls.__dataclass_fields__}
-        format_1_marks = ["synthetic"] if metadata.get("trained_on") == "synthetic prints" else []
-        return cls(**{"marks": format_1_marks} | found)
+        if "marks" not in found and metadata.get("trained_on") == "synthetic prints":  # format 1
+            found["marks"] = ["synthetic"]
+        return cls(**found)

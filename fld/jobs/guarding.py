@@ -45,10 +45,9 @@ def fit_guard(
     changes = asdict(augmentation) if type(augmentation) is CaptureChanges else None
 
     def guard_of(is_used: np.ndarray) -> Guard:
-        ellipsoids = _ellipsoids(kept[is_used], views[is_used])
-        return Guard(
-            *(torch.tensor(np.array(part)) for part in zip(*ellipsoids, strict=True)), sorted(compressions), changes
-        )
+        parts = zip(*_ellipsoids(kept[is_used], views[is_used]), strict=True)
+        centres, spreads, whitening = (torch.tensor(np.array(part)) for part in parts)
+        return Guard(centres, spreads, whitening, sorted(compressions), changes)
 
     guard = guard_of(np.ones(len(kept), bool))
     statistics = torch.from_numpy(_describe(images, scored))

@@ -76,6 +76,15 @@ def test_no_guard_gives_the_networks_score_of_a_refused_image(trained, onnx, tmp
     assert np.allclose(*scores, atol=1e-3, equal_nan=True)
 
 
+def test_a_1000_dpi_file_is_halved_for_a_500_dpi_model(trained, onnx, prints, tmp_path):
+    (large,) = (pixels.repeat(2, 0).repeat(2, 1) for pixels in pixels_of([prints / "Alpha/Training/Live/1_1.png"]))
+    Image.fromarray(large).save(tmp_path / "tagged.png", dpi=(1000, 1000))
+    for model in (trained.path, onnx):
+        tagged, untagged = fld.load(model).predict([tmp_path / "tagged.png", large])
+        assert (tagged.decision, untagged.decision) == ("live", "failed")
+    assert "not 0" in run_fld("predict", onnx, tmp_path, "--dpi", 0).err
+
+
 def test_an_onnx_file_is_evaluated_like_its_run(trained, onnx, prints, tmp_path):
     data = ["data=folder", f"data.root={prints}", "data.sensor=all", "logger=csv"]
     first, second = (launch("evaluate", tmp_path / each.name, f"run={each}", *data)[0] for each in (trained.path, onnx))

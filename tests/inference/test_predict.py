@@ -3,6 +3,7 @@ import os
 import shutil
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image
 import fld
 from fld.inference.checkpoint import TrainedModel, build_network
 from fld.inference.detector import detector_of
+from fld.models.texture import Texture
 from tests.helpers import a_print, run_fld
 
 NATIVE_PATCH = {
@@ -60,19 +62,12 @@ def test_one_print_has_one_score_at_either_resolution(at_1000_dpi, tmp_path):
         assert rows(stated).score[0] == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_1000_dpi_file_is_halved_for_a_500_dpi_model(trained, prints, tmp_path):
-    path = prints / "Alpha/Training/Live/1_1.png"
-    large = np.array(Image.open(path)).repeat(2, 0).repeat(2, 1)
-    Image.fromarray(large).save(tmp_path / "tagged.png", dpi=(1000, 1000))
-    tagged, untagged = fld.load(trained.path).predict([tmp_path / "tagged.png", large])
-    assert (tagged.decision, untagged.decision) == ("live", "failed")
-    assert "not 0" in run_fld("predict", trained.path, path, "--dpi", 0).err
-
-
 def test_a_large_batch_from_a_checkpoint_changes_no_score(trained, at_1000_dpi):
+    texture = Texture("mobilenetv3_large_100", False, blocks=2, penalty=0.1, rank=4, rejected_share=0.01, dropout=0)
+    models = [TrainedModel.load(path) for path in (trained.path / "model.ckpt", at_1000_dpi[0])]
+    models.append(replace(models[0], network=texture))
     images = [a_print(0), a_print(1, material="latex"), np.zeros((128, 112), np.uint8), 255 - a_print(2)]
-    for path in (trained.path / "model.ckpt", at_1000_dpi[0]):
-        detector = detector_of(TrainedModel.load(path))
+    for detector in map(detector_of, models):
         alone = [detector.read(pixels, 500) for pixels in images]
         detector.expect(4000)
         together = [detector.read(pixels, 500) for pixels in images]
