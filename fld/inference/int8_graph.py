@@ -3,18 +3,28 @@
 import copy
 import logging
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import onnx
+import pandas as pd
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from fld.errors import InputError
 from fld.inference.onnx_export import Session
 
-_LEAST_STORED_WEIGHTS = 4096  # smaller layers are the most sensitive, and save next to nothing
+_CLIPS = ("Relu", "Clip")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which layers become 8-bit, by name."""
+
+    computed: frozenset[str]  # their arithmetic too
+    stored: frozenset[str]  # only their weights
 
 
 class Quantiser:
@@ -27,20 +37,32 @@ class Quantiser:
         if not self._layers:
             raise InputError("--int8 finds no convolution or linear layer to quantise in this network")
         self._mean_inputs = self._measure_mean_inputs()
-        backbone = [node for node in self._layers if ".network.backbone." in node.input[1]]
-        self.convolutions = [node.name for node in backbone if node.op_type == "Conv"]
 
-    def quantise(self, computed: Sequence[str]) -> onnx.ModelProto:
-        """The named convolutions compute in 8 bits. Other large layers are stored in 8 bits, and compute in float."""
+    def recipe(self, computed_share: float, stored_share: float) -> Recipe:
+        """Computes the backbone's last convolutions, and stores the largest layers, up to a share of the weights.
+
+        Early layers and small ones are the most sensitive, and small ones save next to nothing.
+        """
+        backbone = [node for node in self._layers if node.op_type == "Conv" and ".network.backbone." in node.input[1]]
+        computed = frozenset(node.name for node in backbone[round((1 - computed_share) * len(backbone)) :])
+        sizes = pd.Series({node.name: self._weights[node.input[1]].size for node in self._layers})
+        sizes = sizes.sort_values(ascending=False, kind="stable")
+        stored = sizes.index[sizes.cumsum() - sizes < stored_share * sizes.sum()]
+        return Recipe(computed, frozenset(stored) - computed)
+
+    def describe(self, recipe: Recipe) -> str:
+        stored = len(recipe.computed | recipe.stored)
+        return f"{stored} of {len(self._layers)} layers stored in 8 bits and {len(recipe.computed)} computed so"
+
+    def quantise(self, recipe: Recipe) -> onnx.ModelProto:
         graph = copy.deepcopy(self._graph)
-        large = [node.name for node in self._layers if self._weights[node.input[1]].size >= _LEAST_STORED_WEIGHTS]
         for node in list(graph.graph.node):
-            if node.name in computed or node.name in large:
-                self._round_weights(graph.graph, node, is_computed=node.name in computed)
+            if node.name in recipe.computed | recipe.stored:
+                self._round_weights(graph.graph, node, is_computed=node.name in recipe.computed)
         used = {name for node in graph.graph.node for name in node.input}
         for tensor in [tensor for tensor in graph.graph.initializer if tensor.name not in used]:
             graph.graph.initializer.remove(tensor)
-        return self._with_integer_arithmetic(graph, computed) if computed else graph
+        return self._with_integer_arithmetic(graph, recipe.computed) if recipe.computed else graph
 
     def _is_network_layer(self, node: onnx.NodeProto) -> bool:
         is_linear = node.op_type == "Gemm" and any(each.name == "transB" and each.i for each in node.attribute)
@@ -83,7 +105,10 @@ class Quantiser:
             node.input.append(scaled)
         node.input.append(add("bias", bias - shift))
 
-    def _with_integer_arithmetic(self, graph: onnx.ModelProto, convolutions: Sequence[str]) -> onnx.ModelProto:
+    def _with_integer_arithmetic(self, graph: onnx.ModelProto, convolutions: frozenset[str]) -> onnx.ModelProto:
+        # A ReLU is folded into its convolution's range. Left between two roundings, ONNX Runtime 1.17 gets it wrong.
+        results = {node.output[0] for node in graph.graph.node if node.name in convolutions}
+        clips = [node.name for node in graph.graph.node if node.op_type in _CLIPS and node.input[0] in results]
         logging.disable(logging.WARNING)  # its advice goes to the root logger
         try:
             with TemporaryDirectory() as folder:
@@ -93,8 +118,8 @@ class Quantiser:
                     source,
                     result,
                     _Feed(self._images),
-                    op_types_to_quantize=["Conv"],
-                    nodes_to_quantize=list(convolutions),
+                    op_types_to_quantize=["Conv", *_CLIPS],
+                    nodes_to_quantize=[*convolutions, *clips],
                     per_channel=True,
                     activation_type=QuantType.QUInt8,
                 )

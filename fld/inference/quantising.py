@@ -17,7 +17,8 @@ from fld.machine import usable_cores
 from fld.parallel import in_threads
 
 _CALIBRATION_IMAGES_PER_CLASS = 24
-_COMPUTED_SHARES = (1, 0.75, 0.5, 0.25, 0)  # of the backbone's convolutions, from its end: the first lose most
+# From bold to mild: the share of the backbone's convolutions that compute in 8 bits, and of the weights stored so.
+_SHARES = [(1, 0.98), (0.75, 0.98), (0.5, 0.98), (0, 0.98), (0, 0.9), (0, 0.75), (0, 0.5)]
 _MOST_MEAN_SHIFT = 0.01  # in the score. On a few dozen images, decisions alone could agree by luck
 
 
@@ -82,18 +83,19 @@ class Agreement:
 def quantise(
     graph: onnx.ModelProto, images: Images, threshold: float, most_changed: int
 ) -> tuple[onnx.ModelProto, Agreement]:
-    """Leaves more and more of the backbone's arithmetic in float, until the answers agree."""
-    quantiser = Quantiser(graph, list(_decoded(images.calibration)))
-    convolutions, expected = quantiser.convolutions, _answers(graph, images.validation)
-    for count in dict.fromkeys(round(share * len(convolutions)) for share in _COMPUTED_SHARES):
-        candidate = quantiser.quantise(convolutions[len(convolutions) - count :])
+    """Leaves more and more of the network in float, until the answers agree."""
+    quantiser, expected = Quantiser(graph, list(_decoded(images.calibration))), _answers(graph, images.validation)
+    near_misses = []
+    for recipe in dict.fromkeys(quantiser.recipe(*shares) for shares in _SHARES):
+        candidate = quantiser.quantise(recipe)
         agreement = Agreement.between(expected, _answers(candidate, images.validation), threshold)
-        say(f"With {count} of {len(convolutions)} convolutions computed in 8 bits, {agreement}")
-        is_close = agreement.mean_shift <= _MOST_MEAN_SHIFT and not agreement.changed_refusals
-        if is_close and agreement.changed_decisions <= most_changed:
-            return candidate, agreement
-    way_on = f", or accept that with --max-changed {agreement.changed_decisions}" if is_close else ""
-    raise InputError(f"no file written: with only its weights in 8 bits, {agreement}. Leave out --int8{way_on}")
+        say(f"With {quantiser.describe(recipe)}, {agreement}")
+        if agreement.mean_shift <= _MOST_MEAN_SHIFT and not agreement.changed_refusals:
+            if agreement.changed_decisions <= most_changed:
+                return candidate, agreement
+            near_misses.append(agreement.changed_decisions)
+    way_on = f", or accept changed decisions with --max-changed {min(near_misses)}" if near_misses else ""
+    raise InputError(f"no file written, since no 8-bit version agrees with the float one: leave out --int8{way_on}")
 
 
 def _answers(graph: onnx.ModelProto, paths: Sequence[str]) -> pd.DataFrame:

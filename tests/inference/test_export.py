@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 from dataclasses import replace
@@ -25,7 +26,7 @@ def run(prints, tmp_path_factory):
     root = tmp_path_factory.mktemp("Wilhelmina")
     shutil.copy(prints / "SYNTHETIC.txt", shutil.copytree(prints / "Alpha", root / "prints/Alpha").parent)
     data = ["data=folder", f"data.root={root}/prints", "data.sensor=Alpha", "data.ids_restart=false"]
-    return launch("train", root / "out", *data, *TINY, "epochs=6", "lr=0.003", "threshold=0.3")[0]
+    return launch("train", root / "out", *data, *TINY, "epochs=6", "batch_size=4", "lr=0.003", "threshold=0.3")[0]
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +66,14 @@ def test_the_check_images_give_their_expected_outputs(run, file):
         outputs = session.run(list(expected), {"pixels": np.asarray(Image.open(folder / name))[None]})
         assert np.allclose(np.concatenate(outputs), row, rtol=1e-6, atol=0, equal_nan=True)
     assert expected.unguarded_score.nunique() == 4 and expected.reason["blank.pgm"] == 1
+
+
+def test_the_card_of_an_evaluated_export_names_the_file_and_its_training(run, file, tiny, tmp_path):
+    (evaluated,) = launch("evaluate", tmp_path, f"run={file}", *tiny[:4], "logger=csv")
+    assert run_fld("card", tmp_path).status == 0
+    page = (evaluated.path / "card.html").read_text()
+    assert hashlib.sha256(file.read_bytes()).hexdigest()[:32] in page
+    assert f"Training, run {run.job.id}" in page and "in ONNX Runtime on one thread" in page
 
 
 def test_a_wrong_export_is_caught_although_all_its_scores_are_near_zero(run):
@@ -122,7 +131,9 @@ class TestInt8:
         assert result.out.count("ms for a 128x112 image") == 2
         small = run.path / "model-int8.onnx"
         assert small.stat().st_size < 0.5 * file.stat().st_size and metadata(small)["precision"] == "int8"
-        assert "QuantizeLinear" in {node.op_type for node in onnx.load(small).graph.node}
+        nodes = onnx.load(small).graph.node
+        rounded = {node.input[0] for node in nodes if node.op_type == "QuantizeLinear"}
+        assert any(node.op_type == "Conv" and node.output[0] in rounded for node in nodes)
         images = [*run.scores().query("split == 'val'").path, a_print() // 4, 0 * a_print()]
         before, after = ([(each.decision, each.problem) for each in fld.load(x).predict(images)] for x in (file, small))
         assert before == after
@@ -132,8 +143,8 @@ class TestInt8:
         model = TrainedModel.load(copy / "model.ckpt")
         layer = last_layer(model)  # made so steep, at one validation image, that any rounding moves its score
         layer.bias += logit(run.scores().query("split == 'val'").score.iloc[0])
-        layer.bias *= 1000
-        layer.weight *= 1000
+        layer.bias *= 1e6
+        layer.weight *= 1e6
         replace(model, threshold=0.5).save(copy / "model.ckpt")
         result = run_fld("export", copy, "--int8", *SIZE)
         assert result.status == 1 and "no file written" in result.err
