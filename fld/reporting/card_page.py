@@ -8,6 +8,7 @@ import pandas as pd
 
 import fld
 from fld.errors import InputError
+from fld.files import digest
 from fld.metrics.thresholds import Criterion
 from fld.reporting.card_rates import Count, Species, by_species, counts
 from fld.reporting.caveats import caveats
@@ -65,7 +66,7 @@ def judged_model(run: RunFolder) -> Path | None:
 
 
 def card_page(run: RunFolder, timing: Timing | None) -> str:
-    scores, runs = run.scores(), lineage(run)
+    scores, runs, model = run.scores(), lineage(run), judged_model(run)
     has_guard = "refused" in scores
     results = [
         Results(split, str(sensor), by_species(rows, run.metrics["threshold"]))
@@ -81,7 +82,9 @@ def card_page(run: RunFolder, timing: Timing | None) -> str:
         has_guard=has_guard,
         threshold_origin=_threshold_origin(runs),
         timing=timing,
-        stress=_stress(run),
+        is_onnx=model is not None and model.suffix.lower() == ".onnx",
+        model_digest=digest(model.read_bytes()) if model else None,
+        stress=_stress(run, model),
         caveats=caveats(run, [], has_guard),
         version=fld.__version__,
         today=date.today(),
@@ -111,9 +114,9 @@ def _threshold_origin(runs: list[RunFolder]) -> str:
     return f"It was fitted for {target} on the {scores} of run {run.job.id}, with no test image."
 
 
-def _stress(run: RunFolder) -> pd.DataFrame | None:
+def _stress(run: RunFolder, model: Path | None) -> pd.DataFrame | None:
     """The run's own table, or that of the model which it evaluated at the model's threshold."""
-    file, model = run.path / "stress.csv", judged_model(run)
+    file = run.path / "stress.csv"
     is_borrowed = not file.exists() and model is not None and run.config["threshold"] is None
     if model and is_borrowed:
         file = model.with_name("stress.csv")

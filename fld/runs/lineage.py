@@ -10,9 +10,12 @@ from fld.runs.moves import moved_along
 
 
 def run_of(model: Path) -> RunFolder | None:
-    """None for an export, and for a checkpoint that was copied out of its run, even into another."""
+    """None for a checkpoint or an export that is not in its own run's folder."""
     run = RunFolder(model.parent)
-    return run if model.name == "model.ckpt" and run.status == "finished" else None
+    if run.status != "finished":
+        return None
+    is_its_own = _run_id(model) == run.job.id if model.suffix.lower() == ".onnx" else model.name == "model.ckpt"
+    return run if is_its_own else None
 
 
 def starting_model(run: RunFolder) -> Path | None:
@@ -27,3 +30,9 @@ def lineage(run: RunFolder) -> list[RunFolder]:
     """The run, the one that it started from, and so on, as far as they can be found."""
     parent = run_of(model) if (model := starting_model(run)) else None
     return [run, *lineage(parent)] if parent else [run]
+
+
+def _run_id(export: Path) -> str | None:
+    import onnx
+
+    return next((entry.value for entry in onnx.load(export).metadata_props if entry.key == "run_id"), None)
