@@ -4,18 +4,19 @@ Hydra's launcher keeps the submitted jobs to itself, so it could neither cancel 
 """
 
 import os
-import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import submitit
 from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
 from fld.console import progress, say
+from fld.launch.array_task import ArrayTask
 from fld.runs.folder import RunFolder
+from fld.training.loggers.outage import outage_messages
 
 _SECONDS_BETWEEN_QUERIES = 10  # a cluster's scheduler is shared
 _GPUS = "CUDA_VISIBLE_DEVICES"
@@ -24,7 +25,8 @@ _GPUS = "CUDA_VISIBLE_DEVICES"
 def run_array(task: Callable[[int], None], runs: Sequence[RunFolder], cluster: str, options: Mapping[str, Any]) -> None:
     """Calls `task` with each run's number, on "slurm" or "local", and waits for them all."""
     keeps_gpus = cluster == "local" and options["gpus_per_node"] is None
-    array_task = _ArrayTask(task, {_GPUS: os.environ.get(_GPUS)} if keeps_gpus else {})
+    # submitit's local mode hides every GPU that was not asked for.
+    array_task = ArrayTask(task, {_GPUS: os.environ.get(_GPUS)} if keeps_gpus else {})
     for run in runs:
         (run.path / "error.txt").unlink(missing_ok=True)
     jobs = _executor(cluster, options).map_array(array_task, range(len(runs)))
@@ -43,31 +45,8 @@ def run_array(task: Callable[[int], None], runs: Sequence[RunFolder], cluster: s
     for job, run in zip(jobs, runs, strict=True):
         if run.status == "unfinished":
             run.write_error(_why_it_ended(job))
-
-
-@dataclass
-class _ArrayTask(submitit.helpers.Checkpointable):
-    """When it is requeued, it is called again, and its job resumes."""
-
-    task: Callable[[int], None]
-    environment: dict[str, str | None]  # submitit's local mode hides every GPU that was not asked for
-
-    def __call__(self, number: int) -> None:
-        for name, value in self.environment.items():
-            os.environ.pop(name, None)
-            if value is not None:
-                os.environ[name] = value
-        signals = []
-        signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
-        try:
-            self.task(number)
-        except SystemExit as exit:
-            if exit.code or not signals:  # submitit's own, once it has requeued the task
-                raise
-        # Pre-emption starts with SIGTERM, which stops Lightning and loader workers. Slurm requeues only a task that
-        # is still there when its signal or its kill arrives.
-        while signals:
-            signal.pause()
+    for message in outage_messages(runs[0].path.parent):  # the tasks said them into their logs
+        say(message)
 
 
 class _Queue:

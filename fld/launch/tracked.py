@@ -1,7 +1,6 @@
 """What loggers need from a launch as a whole."""
 
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,7 @@ import pandas as pd
 from fld.jobs.public import PublicJob
 from fld.jobs.tracking import open_logger
 from fld.runs.folder import RunFolder
-from fld.training.loggers import outage
+from fld.training.loggers.outage import forget_outages
 from fld.training.loggers.records import Summary
 
 _AGENT_VARIABLES = ("WANDB_RUN_ID", "WANDB_SWEEP_ID", "WANDB_SWEEP_PARAM_PATH")
@@ -24,7 +23,7 @@ def tracked_launch(out: Path, runs: Sequence[RunFolder], is_one_job: bool) -> It
 
     A lone job is the agent's run. Several get runs of their own, outside the sweep.
     """
-    shutil.rmtree(out / outage.FOLDER, ignore_errors=True)
+    forget_outages(out)
     agent_run = os.environ.get("WANDB_RUN_ID")
     hidden = () if is_one_job or not agent_run else _AGENT_VARIABLES
     agent = {name: os.environ.pop(name) for name in hidden if name in os.environ}

@@ -64,14 +64,15 @@ def test_a_logger_is_closed_once_and_only_after_the_results_are_on_disk(resumed)
     ("fault", "hangs"),
     [("__init__", False), ("log_metrics", False), ("log_metrics", True), ("finalize", True)],
 )
-def test_a_failing_logger_is_dropped_for_the_launch_and_the_others_go_on(tiny, tmp_path, fault, hangs):
+def test_a_failing_logger_is_named_once_and_the_others_go_on(tiny, tmp_path, fault, hangs):
     faulty = [*NOTEBOOK, f"+logger.notebook.fault={fault}", f"+logger.notebook.hangs={hangs}", "logger_timeout=2"]
     result = run_fld("train", "-m", *tiny, "seed=0,1", "epochs=1", *faulty, f"out={tmp_path}")
     assert result.status == 0, result.err
     assert result.err.count("The notebook logger failed") == 1
     assert ("no answer in 2 s" if hangs else "ConnectionError: no route") in result.err
     first, second = runs_in(tmp_path)
-    assert notes(first)[-1]["call"] == fault and notes(second) == []
+    assert [note["call"] for note in notes(first)].count(fault) == 1
+    assert bool(notes(second)) != hangs  # only a quick failure is worth another try
     assert all("final/test_ace" in pd.read_csv(run.path / "csv/metrics.csv") for run in (first, second))
 
 

@@ -1,6 +1,7 @@
 """What stands between a Trainer and each logger."""
 
 import pickle
+import time
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,42 +17,39 @@ from fld.training.loggers.outage import Outage
 from fld.training.loggers.records import Description, Summary
 from fld.training.loggers.worker import Worker
 
+_QUICK_SECONDS = 2
+
 
 class GuardedLogger(Logger):
     """Passes calls on to `logger` until it raises or hangs; the job then goes on without it."""
 
+    # Trainers build the paths of checkpoints and profiles from these two and `save_dir`.
+    name = ""
+    version = ""
+
     def __init__(self, make: Callable[[], Logger], job: Description, outage: Outage, seconds: float) -> None:
         self.logger: Logger = DummyLogger()
         self._job, self._outage, self._seconds = job, outage, seconds
-        self._worker = Worker(seconds)
-        self._machine = MachineUse()
+        self._worker, self._machine = Worker(seconds), MachineUse()
         self._earlier_epochs: list[Mapping[str, float]] = []
-        self._is_copy = False
+        self._has_failed = self._is_copy = False
+        started = time.monotonic()
         try:
             self.logger = self._worker.call(make)
         except Exception as error:
             if isinstance(first_cause(error), InputError | TypeError | ImportError):  # its config, not its service
                 raise InputError(f"logger.{outage.logger}: {first_cause(error)}") from error
-            self._drop(error)
+            self._fail(error, started)
 
-    # Trainers build the paths of checkpoints and profiles from these three.
     @property
     def save_dir(self) -> str:
         return str(self._job.folder)
-
-    @property
-    def name(self) -> str:
-        return ""
-
-    @property
-    def version(self) -> str:
-        return ""
 
     def __getattr__(self, name: str) -> Any:
         """A logger's own extras, such as `experiment` and `log_table`."""
         if name.startswith("_") or name == "logger":
             raise AttributeError(name)
-        return getattr(self.logger, name)
+        return getattr(DummyLogger() if self._has_failed else self.logger, name)
 
     def begin(self, earlier_epochs: Sequence[Mapping[str, float]]) -> None:
         """`earlier_epochs` are from an earlier attempt, and wait until a Trainer shows where it resumes."""
@@ -97,12 +95,16 @@ class GuardedLogger(Logger):
             self._call("log_metrics", summary.final_figures, 0)
 
     def close(self, status: str) -> None:
-        self._call("close" if isinstance(self.logger, JobLogger) else "finalize", status)
+        """A logger that failed quickly is closed too, or its run would stay open into the next job."""
+        if not (self._has_failed and self._outage.has_begun):
+            close = self.logger.close if isinstance(self.logger, JobLogger) else self.logger.finalize
+            self._attempt(lambda: close(status))
         self._worker.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        self._attempt(lambda: pickle.dumps(self.logger))
-        return {name: value for name, value in vars(self).items() if name != "_worker"}
+        if not self._has_failed:
+            self._attempt(lambda: pickle.dumps(self.logger))
+        return vars(self) | {"_worker": None} | ({"logger": DummyLogger()} if self._has_failed else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _worker=Worker(state["_seconds"]), _is_copy=True)
@@ -115,19 +117,21 @@ class GuardedLogger(Logger):
                 self._call("log_metrics", row, step)
 
     def _call(self, method: str, *arguments: Any) -> None:
-        self._attempt(lambda: getattr(self.logger, method)(*arguments))
+        if not self._has_failed:
+            self._attempt(lambda: getattr(self.logger, method)(*arguments))
 
     def _attempt(self, action: Callable[[], object]) -> None:
-        if isinstance(self.logger, DummyLogger):
-            return
+        started = time.monotonic()
         try:
             self._worker.call(action)
-        except (Exception, SystemExit) as error:
-            self._drop(error)
+        except Exception as error:
+            self._fail(error, started)
 
-    def _drop(self, error: BaseException) -> None:
-        self.logger = DummyLogger()
-        self._outage.begin(
-            f"The {self._outage.logger} logger failed ({describe(error)}). "
-            "The launch goes on without it; every result is in the jobs' folders."
-        )
+    def _fail(self, error: Exception, started: float) -> None:
+        """A quick failure may be this job's alone, and costs the next one nothing."""
+        self._has_failed = True
+        what = f"The {self._outage.logger} logger failed ({describe(error)})"
+        if time.monotonic() - started < min(_QUICK_SECONDS, self._seconds):
+            self._outage.note(f"{what}, so the job goes on without it.")
+        else:
+            self._outage.begin(f"{what}, so the launch no longer waits for it.")

@@ -34,5 +34,7 @@ class Worker:
         for function, future in iter(self._calls.get, None):
             try:
                 future.set_result(function())
-            except BaseException as error:
+            except Exception as error:
                 future.set_exception(error)
+            except SystemExit as exit:  # it would end this thread in silence
+                future.set_exception(RuntimeError(f"it called sys.exit({exit.code})"))
