@@ -20,6 +20,7 @@ def plant_names(prints, root):
     for folder in list(root.rglob("Latex")):
         folder.rename(folder.with_name("PLANTEDMATERIAL"))
     (root / "PLANTEDSENSOR/Testing/Live/PLANTEDSUBJECT8_9.png").touch()
+    shutil.copytree(root / "PLANTEDSENSOR/Testing/Live", root / "PLANTEDSENSOR/Testing/PLANTEDEXTRA")
     torch.save(timm.create_model("test_resnet").state_dict(), root / "PLANTEDWEIGHTS.pt")
 
 
@@ -41,6 +42,9 @@ def test_nothing_private_reaches_any_logger(server, database, own_prints, tmp_pa
         "+callbacks.extra._target_=tests.loggers.own_loggers.Extra",
         "+callbacks.extra.dirpath=PLANTEDFOLDER",
         "+callbacks.extra.people=[PLANTEDPERSON,{name:PLANTEDPERSON}]",
+        "+callbacks.extra.weights.PLANTEDMATERIAL=2",
+        "+data.sensors.PLANTEDSENSOR.dpi=500",
+        "data.folders.skip=[PLANTEDEXTRA]",
         "logger=[wandb,mlflow]",
         f"logger.mlflow.tracking_uri='{database}'",
         "logger.mlflow.experiment_name=privacy",

@@ -7,13 +7,13 @@ import pytest
 import yaml
 
 import fld
-from tests.helpers import QUICK, REPOSITORY, launch, run_fld, runs_in
+from tests.helpers import REPOSITORY, launch, run_fld, runs_in
 from tests.wandb_files import read_run
 
 
-def test_the_main_sweep_leaves_three_runs_in_one_group_without_a_login(server, monkeypatch, tmp_path, capfd):
+def test_a_sweep_leaves_three_runs_in_one_group_without_a_login(server, tiny, monkeypatch, tmp_path, capfd):
     monkeypatch.delenv("WANDB_API_KEY")
-    command = ["-m", "model=resnet34_dual", "pool=max,avg,stoch", *QUICK, "logger=wandb", "data.train_subjects=4"]
+    command = ["-m", *tiny, "model.pool_stem=true", "pool=max,avg,stoch", "logger=wandb"]
     result = run_fld("train", *command, "epochs=1", f"out={tmp_path}/out")
     assert result.status == 0, result.err
     assert result.err.count("W&B") == 1 and "wandb sync" in result.err
@@ -25,9 +25,8 @@ def test_the_main_sweep_leaves_three_runs_in_one_group_without_a_login(server, m
     assert len({run["group"] for run in logged}) == 1 and logged[0]["group"].startswith("pool-")
     assert [run["name"] for run in logged] == ["pool=max", "pool=avg", "pool=stoch"]
     for run, seen, pool in zip(runs, logged, ["max", "avg", "stoch"], strict=True):
-        assert (seen["config"]["model"], seen["config"]["pool"], seen["config"]["lr"]) == ("resnet34_dual", pool, 1e-4)
+        assert (seen["config"]["model"], seen["config"]["pool"], seen["config"]["lr"]) == ("timm", pool, 1e-4)
         assert (seen["summary"]["test_ace"], seen["exit_code"]) == (run.metrics["test"]["ace"], 0)
-        (run.path / "model.ckpt").unlink()
 
 
 def test_steps_epochs_and_final_figures_have_their_own_names_and_axes(tiny, tmp_path):
@@ -39,7 +38,7 @@ def test_steps_epochs_and_final_figures_have_their_own_names_and_axes(tiny, tmp_
 
     assert column("val_by_epoch/loss") == pytest.approx(list(run.history().val_loss))
     assert [row["epoch"] for row in seen["history"] if "train/loss" in row] == [1, 2]
-    assert column("val_ace") == [run.metrics["val"]["ace"]] and column("val/ace") == []
+    assert seen["summary"]["val_ace"] == run.metrics["val"]["ace"] and column("val_ace") == column("val/ace") == []
     assert column("lr") == pytest.approx([0.002] * len(column("train/step_loss"))) and len(column("lr")) > 2
     assert min(column("train/images_per_second")) > 0 and 0.05 < column("machine/memory_gb")[0] < 50
     assert [seen["axes"][name] for name in ("val_by_epoch/ace", "train/loss", "lr")] == ["epoch"] * 2 + [
@@ -126,6 +125,7 @@ def test_a_lone_job_is_its_agent_s_run(agent, tiny, tmp_path):
     seen = read_run(run.path)
     assert (seen["id"], seen["sweep"], run.metrics["test"]) == ("run1", "sweep1", None)
     assert seen["summary"]["val_ace"] == run.metrics["val"]["ace"]
+    assert seen["history"][-1]["val_ace"] == run.metrics["val"]["ace"]
     assert {name: seen["config"][name] for name in drawn} == drawn
 
 
@@ -141,3 +141,19 @@ def test_an_agent_gets_the_mean_of_several_jobs_unless_one_fails(agent, tiny, tm
         assert whole["summary"]["val_ace"] == pytest.approx(mean(run.metrics["val"]["ace"] for run in runs))
     else:
         assert "val_ace" not in whole["summary"] and whole["exit_code"] == 1
+
+
+def test_a_pruned_job_says_so_and_has_no_final_figures(tiny, tmp_path):
+    always = ["pruner._target_=optuna.pruners.ThresholdPruner", "+pruner.upper=-1"]
+    pruning = ["prune=true", *always, "~pruner.min_resource", "~pruner.reduction_factor"]
+    pruned, _ = launch("train", tmp_path, "-m", *tiny, "lr=0.01,0.001", *pruning, "logger=wandb")
+    seen = read_run(pruned.path)
+    assert (pruned.status, seen["summary"], seen["exit_code"]) == ("pruned", {"pruned": True}, 0)
+
+
+def test_probes_and_evaluations_are_logged_too(tiny, trained, tmp_path):
+    (probe,) = launch("probe", tmp_path / "probe", *tiny[:4], "classifier=lbp", "logger=wandb")
+    (evaluation,) = launch("evaluate", tmp_path / "evaluate", f"run={trained.path}", "logger=wandb")
+    for run in (probe, evaluation):
+        assert read_run(run.path)["summary"]["test_ace"] == run.metrics["test"]["ace"]
+    assert str(trained.path.parent) not in str(read_run(evaluation.path))

@@ -1,6 +1,8 @@
 """The real client against a stand-in server."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
@@ -58,6 +60,12 @@ def test_a_failure_in_mid_run_leaves_an_offline_run(server, tiny, tmp_path, beha
     result = run_fld("train", *tiny, *SWEEP, "seed=0,1", "logger_timeout=6", f"out={tmp_path}")
     assert_went_on_offline(result, tmp_path, cause)
     assert len(server.runs) == 1
+    if behaviour == "refusing":  # the printed command then uploads both
+        server.behaviour = "up"
+        sync = [sys.executable, "-m", "wandb", "sync", *tmp_path.glob("*/wandb/offline-run-*")]
+        subprocess.run(sync, check=True, capture_output=True, timeout=60, cwd=tmp_path)
+        losses = [run.metrics["test"]["loss"] for run in runs_in(tmp_path)]
+        assert sorted(seen["summary"]["test_loss"] for seen in server.runs.values()) == sorted(losses)
 
 
 def test_a_run_that_is_not_allowed_starts_offline_even_under_an_agent(server, tiny, tmp_path, monkeypatch):
@@ -116,7 +124,7 @@ def test_a_dashboard_is_saved_for_its_launch(server, tiny, tmp_path):
         config = json.loads(run["config"])
         assert f'["{config["launch"]["value"]}"]' in json.dumps(section["runSets"][0]["filters"])
         assert config["setting"]["value"] == f"lr={config['lr']['value']}"
-        logged = {name for row in run["history"] for name in row}
+        logged = {name for row in run["history"] for name in row} | set(run["summary"])
         assert {name for panel in panels[1:] for name in panel["metrics"]} - logged <= {"train/step_loss", "lr"}
 
     server.behaviour = "refusing"

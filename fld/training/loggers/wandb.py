@@ -56,7 +56,7 @@ class WandbJobLogger(JobLogger, WandbLogger):
         charts = _charts(summary)
         for name, chart in charts.items():
             chart.table.bind_to_run(run, f"{name}_table", run.step)  # or each is also staged in HOME as an artifact
-        run.log(summary.figures | charts)
+        run.log(charts | (summary.figures if run.sweep_id else {}))  # a sweep also reads the history
         if self._options.log_model and summary.model:
             self._log_model_file(summary.model)
 
