@@ -39,7 +39,7 @@ def save_view(view: Workspace) -> str:
         raise InputError(f"W&B {login}, so the view cannot be saved; --print shows it")
 
     def save() -> str:
-        view.entity = view.entity or wandb.Api().default_entity
+        view.entity = view.entity or wandb.Api().default_entity or ""
         return view.save().url
 
     with closing(Worker(_SAVING_SECONDS)) as worker:

@@ -1,6 +1,6 @@
 """A job's loggers, from before its first epoch until its results are on disk."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,7 +62,8 @@ def open_logger(name: str, entry: Mapping[str, Any], job: Description, seconds: 
         return None
     arguments = {key: value for key, value in entry.items() if key != "_target_"}
     if isinstance(target, type) and issubclass(target, JobLogger):
-        return GuardedLogger(partial(target, job, outage, seconds, **arguments), job, outage, seconds)
+        kind: Callable[..., JobLogger] = target
+        return GuardedLogger(partial(kind, job, outage, seconds, **arguments), job, outage, seconds)
     in_folder = {"save_dir": str(job.folder / entry["save_dir"])} if entry.get("save_dir") else {}
     return GuardedLogger(partial(instantiate, {**entry, **in_folder}, _convert_="all"), job, outage, seconds)
 

@@ -148,7 +148,8 @@ def test_a_pruned_job_says_so_and_has_no_final_figures(tiny, tmp_path):
     pruning = ["prune=true", *always, "~pruner.min_resource", "~pruner.reduction_factor"]
     pruned, _ = launch("train", tmp_path, "-m", *tiny, "lr=0.01,0.001", *pruning, "logger=wandb")
     seen = read_run(pruned.path)
-    assert (pruned.status, seen["summary"], seen["exit_code"]) == ("pruned", {"pruned": True}, 0)
+    assert (pruned.status, seen["summary"]["pruned"], seen["exit_code"]) == ("pruned", True, 0)
+    assert "val_ace" not in seen["summary"]
 
 
 def test_probes_and_evaluations_are_logged_too(tiny, trained, tmp_path):

@@ -76,11 +76,12 @@ def _resume(id: str, job: Description, options: WandbOptions, seconds: float) ->
 
 def _init(job: Description, options: WandbOptions, seconds: float, is_online: bool = True, **more: Any) -> wandb.Run:
     ambient = session()
-    limits = {"init_timeout": seconds / 3, "finish_timeout": seconds / 2, "finish_timeout_raises": True}
-    # An agent's run has its place and its id already.
-    place = {"project": options.project, "entity": options.entity, "id": ambient.run_id or uuid.uuid4().hex[:12]}
+    limits: dict[str, Any] = {"init_timeout": seconds / 3, "finish_timeout": seconds / 2, "finish_timeout_raises": True}
+    if not ambient.sweep_id:  # an agent's run has its place and its id already
+        id = ambient.run_id or uuid.uuid4().hex[:12]
+        more = {"project": options.project, "entity": options.entity, "id": id} | more
     return wandb.init(
-        **({} if ambient.sweep_id else place) | more,
+        **more,
         name=options.name or job.name,
         group=options.group or job.group,
         notes=options.notes,

@@ -1,6 +1,7 @@
 """A launch as a saved view in W&B."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
@@ -43,7 +44,8 @@ def launch_view(
 def outline(view: workspaces.Workspace) -> str:
     lines = [f"View {view.name} in project {view.project}, of the runs where {view.runset_settings.filters}"]
     for section in view.sections:
-        lines += [section.name, *(f"  {type(panel).__name__}: {panel.title}" for panel in section.panels)]
+        content: list[Any] = section.panels
+        lines += [section.name, *(f"  {type(panel).__name__}: {panel.title}" for panel in content)]
     return "\n".join(lines)
 
 
