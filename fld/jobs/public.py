@@ -14,6 +14,7 @@ from fld.training.loggers.records import Curve, Description, Summary
 from fld.training.loggers.wandb_options import LONGEST_NAME, LONGEST_TAG
 
 _CURVE_POINTS = 200
+_TABLES_OF_NAMES = ("data.sensors", "data.folders", "data.columns")
 
 
 class PublicJob:
@@ -72,7 +73,7 @@ class PublicJob:
         return {
             self._privacy.key(key): self._privacy.value(key, value)
             for key, value in flat.items()
-            if key in swept or not (key.startswith(("data.sensors", "data.folders", "data.columns")) or "_target_" in key)
+            if key in swept or not (key.startswith(_TABLES_OF_NAMES) or "_target_" in key)
         }
 
 
