@@ -86,7 +86,7 @@ def _development_rows(file: Path, reading: Reading, measured: dict[str, pd.DataF
     return rows
 
 
-def _add_fusion(tables: dict[str, pd.DataFrame], runs: dict[str, dict[str, Any]]) -> None:
+def _add_fusion(tables: dict[str, pd.DataFrame], runs: dict[str, Mapping[str, Any]]) -> None:
     if (fused := fuse(list(tables.values()))) is None:
         say(
             "Note: no path column shows that the files hold the same images, so they are not fused. "
