@@ -1,6 +1,6 @@
 """Fitting a job's guard, and finding which of its images the guard refuses."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -37,12 +37,16 @@ def fit_guard(
 
     A row that is in both is judged by a guard that was fitted without its subject.
     """
+    changes = None
+    if type(augmentation) is CaptureChanges:
+        # Dimmed and pale views harden a network. Admitting them too would let in some drawn prints.
+        augmentation = replace(augmentation, gain=[1.0, 1.0], ink=[1.0, 1.0])
+        changes = asdict(augmentation)
     examples = samples.iloc[fitted].assign(row=fitted)
     examples = examples.assign(group=_groups(examples))
     kept = examples.sort_values("pixel_digest").groupby("sensor").head(_MOST_IMAGES)
     views = _describe(images, kept.row.to_numpy(), augmentation, settings)
     compressions = {kind.lower() for kind in getattr(augmentation, "compressions", ())} | _usual_compressions(kept)
-    changes = asdict(augmentation) if type(augmentation) is CaptureChanges else None
 
     def guard_of(is_used: np.ndarray) -> Guard:
         parts = zip(*_ellipsoids(kept[is_used], views[is_used]), strict=True)
