@@ -179,7 +179,7 @@ SETTINGS = {
     "trainer.logger": _instead("use logger=NAME"),
     "trainer.default_root_dir": _instead("use out"),
     "trainer.enable_checkpointing": _instead("to write no resume file, use '~callbacks.resume'"),
-    "trainer.barebones": _instead("use logger=null and trainer.enable_progress_bar=false"),
+    "trainer.barebones": _instead("use '~logger' and trainer.enable_progress_bar=false"),
     "trainer.fast_dev_run": _instead("use debug=smoke"),
     "trainer.limit_test_batches": _instead("use limit_images, or test=false"),
     "trainer.limit_predict_batches": _instead("use limit_images"),
