@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from fld.inference.detector import Detector
     from fld.training.module import LivenessModule
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The libraries read these once, on import.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # huge pages: half of a CPU training step is otherwise page faults
