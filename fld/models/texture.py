@@ -48,7 +48,7 @@ class Texture(Network):
         super().__init__()
         if not (penalty > 0 and rank >= 1 and 0 <= rejected_share < 1):
             raise InputError("texture needs model.penalty > 0, model.rank >= 1 and 0 <= model.rejected_share < 1")
-        self.penalty, self.rejected_share = penalty, rejected_share
+        self._penalty, self._rejected_share = penalty, rejected_share  # private, or they would key the cache
         self.backbone = _trunk(name, pretrained, blocks)
         with torch.no_grad():
             self.sizes = [part.shape[1] for part in self.describe(torch.zeros(1, 1, 64, 64))]
@@ -116,7 +116,7 @@ class Texture(Network):
             if rows.any():
                 self._discriminate(index, live, self._moments(texture[rows]))
         for distance, part in zip(self.distances, others, strict=True):
-            distance.fit(part[~is_spoof], groups[~is_spoof], self.rejected_share)  # type: ignore[operator]
+            distance.fit(part[~is_spoof], groups[~is_spoof], self._rejected_share)  # type: ignore[operator]
 
     def _moments(self, texture: Tensor) -> Moments:
         standardised = (texture - self.mean).div_(self.spread)
@@ -125,7 +125,7 @@ class Texture(Network):
     def _discriminate(self, index: int, live: Moments, spoof: Moments) -> None:
         """Ridge regression with equal weight for both classes, scaled as Fisher's discriminant to give log-odds."""
         (live_mean, live_covariance), (spoof_mean, spoof_covariance) = live, spoof
-        covariance = (live_covariance + spoof_covariance) / 2 + self.penalty * torch.eye(len(live_mean))
+        covariance = (live_covariance + spoof_covariance) / 2 + self._penalty * torch.eye(len(live_mean))
         weight = torch.linalg.solve(covariance, spoof_mean - live_mean)
         self.head.weight[index] = weight.float()
         self.head.bias[index] = float(-weight @ live_mean.lerp(spoof_mean, _BOUNDARIES[index]))

@@ -114,3 +114,10 @@ def test_a_large_batch_from_the_run_folder_goes_through_onnx_runtime(run):
     detector.expect(1000)
     assert detector.read(pixels, 500).score == pytest.approx(in_torch, rel=1e-2)
     assert all(detector._sessions.values()) and detector._sessions
+
+
+def test_a_sweep_over_the_fit_reuses_the_cached_views(run, prints, tmp_path, monkeypatch):
+    monkeypatch.setattr(Attacks, "__call__", lambda *_: pytest.fail("a view was made again"))
+    data = ["data=folder", f"data.root={prints}", "data.sensor=Alpha", "cv=2", "logger=csv"]
+    (other,) = launch("train", tmp_path, *data, "model=texture", "model.penalty=5", "model.rejected_share=0.05")
+    assert other.metrics["test"]["loss"] != run.metrics["test"]["loss"]
