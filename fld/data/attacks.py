@@ -20,7 +20,7 @@ class Attacks:
 
     def __call__(self, pixels: np.ndarray, dpi: float, is_spoof: bool, random: np.random.Generator) -> np.ndarray:
         if is_spoof:
-            amount = random.uniform(*self.dimming)
+            amount = random.uniform(self.dimming[0], self.dimming[1])
             return shade(pixels, gain=amount) if random.integers(2) else shade(pixels, ink=amount)
         levels = 255 * at_500_dpi(as_images(torch.from_numpy(pixels)[None]), dpi)[0, 0].numpy()
         block = round(len(pixels) / len(levels))  # which the network averages again

@@ -72,9 +72,9 @@ class CaptureChanges:
             return random.random() < self.share
 
         def draw(limits: Sequence[float]) -> float:
-            return random.uniform(*limits)
+            return random.uniform(limits[0], limits[1])
 
-        pixels = np.ascontiguousarray(np.rot90(pixels.T if random.integers(2) else pixels, random.integers(4)))
+        pixels = np.ascontiguousarray(np.rot90(pixels.T if random.integers(2) else pixels, int(random.integers(4))))
         degrees, zoom = random.uniform(-45, 45) if happens() else 0, draw(self.zoom) if happens() else 1
         if (degrees, zoom) != (0, 1):
             pixels = warp(pixels, degrees, zoom)
@@ -147,7 +147,8 @@ def crop(pixels: np.ndarray, side: int) -> np.ndarray:
 
 
 def jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
-    return cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_GRAYSCALE)
+    _, file = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(file, cv2.IMREAD_GRAYSCALE))
 
 
 def wsq(pixels: np.ndarray) -> np.ndarray:
