@@ -59,9 +59,9 @@ class Examples:
     def view(self, row: int, view: int) -> np.ndarray:
         """An image as it is, or one of its fixed copies. These follow its content, so that splits share them."""
         if view == 0 or self.augmentation is None:
-            return self.images[row]
+            return self.images.pixels(row)
         random = np.random.default_rng([self.seed, view, int(self.images.digests[row], 16)])
-        pixels = self.images[row]
+        pixels = self.images.pixels(row)
         if self.attacks and self.attack(row, view):
             pixels = self.attacks(pixels, self._dpis[row], self._is_spoof[row], random)
         return self.augmentation(pixels, random)
@@ -93,7 +93,7 @@ class Examples:
         if self.patches:
             pixels, is_imitation = self.patches.draw(self.images, row, self._is_spoof[row], random)
         else:
-            pixels, is_imitation = self.images[row], False
+            pixels, is_imitation = self.images.pixels(row), False
         return self.augmentation(pixels, random) if self.augmentation else pixels, is_imitation
 
     def _batch(

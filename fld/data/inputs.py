@@ -47,12 +47,9 @@ class Images:
         self._memory = Memory()
 
     def pixels(self, row: int) -> np.ndarray:
-        return self._store.read(self.paths[row], self.digests[row])
-
-    def __getitem__(self, row: int) -> np.ndarray:
-        """`pixels`, for images that will be read again."""
-        pixels = self._memory.get(row)
-        return self._memory.keep(row, self.pixels(row)) if pixels is None else pixels
+        if (pixels := self._memory.get(row)) is None:
+            return self._memory.keep(row, self._store.read(self.paths[row], self.digests[row]))
+        return pixels
 
     def key(self, row: int, recipe: object) -> str:
         """A cache key for something that the models' code derives from one image."""

@@ -13,14 +13,16 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from fld.console import command_text, progress
-from fld.errors import InputError
+from fld.errors import InputError, listing
 from fld.launch.checks import check_hydra_node, check_hydra_override
 from fld.launch.composer import Composer, hydra_interpolations, short_hydra_errors
 from fld.launch.job_settings import JobSettings, compose_job
 from fld.launch.overrides import MAX_JOBS, key_of, normalised, single_lines, sweep_lines
 from fld.quoting import as_override, escaped
+from fld.runs.known_settings import SETTINGS, setting
 from fld.runs.settings import is_operational
 
+_OPTIONAL_GROUPS = ("logger", "launcher", "sweep", "search", "debug", "experiment")
 _LAUNCH_KEYS = ("launcher", "sweep")
 
 
@@ -157,10 +159,21 @@ class Request:
             raise InputError(f"the sweep has {count:,} jobs, more than the limit of {MAX_JOBS:,}")
 
     def _parse(self, texts: Sequence[str]) -> dict[str, Override]:
-        parsed = self.composer.parse([normalised(text) for text in texts])
+        parsed = self.composer.parse([self._as_hydra_deletes(normalised(text)) for text in texts])
         for override in parsed:
             check_hydra_override(override)
         return {override.key_or_group: override for override in parsed}
+
+    def _as_hydra_deletes(self, text: str) -> str:
+        """`~key` and `key=null` mean the same. Hydra wants the first for a group, and fld reads a plain key as null."""
+        key = key_of(text)
+        if text not in (f"~{key}", f"{key}=null") or key.startswith("hydra"):
+            return text
+        if not self.composer.options(key):
+            return text if setting(key).is_open and key not in SETTINGS else f"{key}=null"
+        if key not in _OPTIONAL_GROUPS:
+            raise InputError(f"{key} cannot be left out: choose from {listing(self.composer.options(key), most=30)}")
+        return f"~{key}"
 
     def _use_saved_config(self) -> dict[str, str]:
         """If the primary config is a run's config.yaml: the choices that it was made from."""

@@ -150,6 +150,8 @@ def test_a_key_in_a_file_has_an_effect_or_is_an_error(tmp_path, text, said):
     [
         (["hydra/sweeper=optuna"], "search=optuna"),
         (["hydra.job.name=x"], "would have no effect"),
+        (["loss=null"], "loss cannot be left out: choose from bce, focal"),
+        (["~lr"], "lr must be a positive number"),
         (["--resolve"], "only with --cfg"),
         (["+trainer.callbacks=[]"], "+callbacks.NAME._target_"),
         (["+trainer.logger=false"], "use logger=NAME"),
@@ -172,6 +174,11 @@ def test_what_would_have_no_effect_is_refused(tmp_path, overrides, said):
     result = run_fld("train", *overrides, f"out={tmp_path}/out")
     assert result.status == 1 and said in result.err.splitlines()[-1]
     assert not (tmp_path / "out").exists()
+
+
+def test_an_optional_group_can_be_null(tiny, tmp_path):
+    (run,) = launch("train", tmp_path, *tiny, "logger=null", "launcher=null", "~sweep", "epochs=1")
+    assert not (run.path / "csv").exists()
 
 
 def test_a_probe_refuses_a_training_recipe():
