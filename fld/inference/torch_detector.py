@@ -8,20 +8,17 @@ from functools import cache, partial
 
 import numpy as np
 import torch
-from onnxruntime import InferenceSession
 from torch import Tensor
 
 from fld.inference.checkpoint import TrainedModel
 from fld.inference.detector import Detector
 from fld.inference.facts import NO_FINGER, Reading
-from fld.inference.onnx_detector import open_session
 from fld.inference.pipeline import Judge
-from fld.inference.tracing import quick_graph
+from fld.inference.tracing import WORTH_TRACING, Traced, traced
 from fld.metrics.scores import liveness
 from fld.models.forward import across_cores
 from fld.parallel import Item, Result
 
-_WORTH_TRACING = 200  # images. A trace takes about a second, and saves half of each image's time.
 _MOST_TRACES = 4  # a sensor's images have one size
 
 
@@ -42,11 +39,11 @@ class TorchDetector(Detector):
         layout = torch.channels_last if self.device.type == "cpu" else torch.contiguous_format
         self._judge_at(model.dpi).to(self.device, memory_format=layout)  # type: ignore[call-overload]
         self._is_tracing = False
-        self._sessions: dict[tuple[torch.Size, float], InferenceSession | None] = {}
+        self._sessions: dict[tuple[torch.Size, float], Traced | None] = {}
         self._lock = threading.Lock()
 
     def expect(self, images: int) -> None:
-        self._is_tracing |= images >= _WORTH_TRACING and self.device.type == "cpu"
+        self._is_tracing |= images >= WORTH_TRACING and self.device.type == "cpu"
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         return across_cores(function, items)
@@ -56,7 +53,7 @@ class TorchDetector(Detector):
         batch = torch.from_numpy(pixels[None].copy()).to(self.device)
         inputs = batch, self.network.prepare(batch, dpi)
         session = self._session(inputs, dpi) if self._is_tracing else None
-        logit, reason = _in_runtime(session, inputs) if session else self._in_torch(inputs, dpi)
+        logit, reason = [output.item() for output in session(*inputs)] if session else self._in_torch(inputs, dpi)
         return Reading(
             math.nan if reason == NO_FINGER else float(liveness(np.array(logit))), self.facts.reasons[reason]
         )
@@ -70,27 +67,14 @@ class TorchDetector(Detector):
                 logits, reasons = judge(*inputs)
         return float(logits), int(reasons)
 
-    def _session(self, inputs: tuple[Tensor, Tensor], dpi: float) -> InferenceSession | None:
+    def _session(self, inputs: tuple[Tensor, Tensor], dpi: float) -> Traced | None:
         key = inputs[0].shape, dpi
         with self._lock:
             if key not in self._sessions and len(self._sessions) < _MOST_TRACES:
                 self._sessions[key] = self._trace(inputs, dpi)
         return self._sessions.get(key)
 
-    def _trace(self, inputs: tuple[Tensor, Tensor], dpi: float) -> InferenceSession | None:
-        """None for a network that cannot be traced, or then gives another result: it stays with torch."""
-        # A trace follows one image's branches, so it is checked on another.
+    def _trace(self, inputs: tuple[Tensor, Tensor], dpi: float) -> Traced | None:
+        """The prepared image is an input of its own, because a trace has no antialiased resize."""
         other = torch.randint(256, inputs[0].shape, dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
-        probe = other, self.network.prepare(other, dpi)
-        try:
-            session = open_session(quick_graph(self._judge_at(dpi), inputs))
-            agrees = np.allclose(_in_runtime(session, probe), self._in_torch(probe, dpi), rtol=1e-3, atol=1e-3)
-        except Exception:  # neither library has a base class for its errors
-            return None
-        return session if agrees else None
-
-
-def _in_runtime(session: InferenceSession, inputs: tuple[Tensor, Tensor]) -> tuple[float, int]:
-    pixels, prepared = (tensor.contiguous().numpy() for tensor in inputs)
-    logits, reasons = session.run(None, {"pixels": pixels, "prepared": prepared})
-    return logits.item(), reasons.item()
+        return traced(self._judge_at(dpi), inputs, (other, self.network.prepare(other, dpi)))

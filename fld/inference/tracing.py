@@ -2,25 +2,47 @@
 
 import io
 import warnings
+from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from fld.inference.pipeline import Judge
+from fld.inference.onnx_detector import open_session
 
+WORTH_TRACING = 200  # images. A trace takes about a second, and saves half of each image's time.
 _OPSET = 17
+Traced = Callable[..., list[np.ndarray]]
 
 
-def quick_graph(judge: Judge, inputs: tuple[Tensor, Tensor]) -> bytes:
-    """The prepared image is an input of its own, because this exporter has no antialiased resize."""
-    graph, names = io.BytesIO(), ["pixels", "prepared"]
+@torch.no_grad()
+def traced(module: nn.Module, inputs: tuple[Tensor, ...], others: tuple[Tensor, ...]) -> Traced | None:
+    """The module in ONNX Runtime, or None if it cannot be traced or then gives another result.
+
+    A trace follows the branches of its `inputs`, so it is checked on `others` of the same size.
+    """
+    names = [f"input{number}" for number in range(len(inputs))]
+
+    def run(*tensors: Tensor) -> list[np.ndarray]:
+        return session.run(None, {name: each.contiguous().numpy() for name, each in zip(names, tensors, strict=True)})
+
+    try:
+        session = open_session(_graph(module.eval(), inputs, names))
+        pairs = zip(run(*others), module(*others), strict=True)
+        return run if all(np.allclose(ours, theirs, rtol=1e-3, atol=1e-3) for ours, theirs in pairs) else None
+    except Exception:  # neither library has a base class for its errors
+        return None
+
+
+def _graph(module: nn.Module, inputs: tuple[Tensor, ...], names: list[str]) -> bytes:
+    graph = io.BytesIO()
     # When it fails, it prints the whole graph to standard output, among the scores, and no option stops that.
     with warnings.catch_warnings(action="ignore"), patch.object(torch._C, "_jit_onnx_log"):
         for operator, translation in _MISSING_OPERATORS.items():
             torch.onnx.register_custom_op_symbolic(f"aten::{operator}", translation, _OPSET)
-        torch.onnx.export(judge, inputs, graph, input_names=names, opset_version=_OPSET, dynamo=False)  # type: ignore[arg-type]
+        torch.onnx.export(module, inputs, graph, input_names=names, opset_version=_OPSET, dynamo=False)  # type: ignore[arg-type]
     return graph.getvalue()
 
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import timm
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fld.console import progress
 from fld.data.examples import Examples
 from fld.files import digest, source_digest
+from fld.inference.tracing import WORTH_TRACING, Traced, traced
 from fld.jobs.scoring import prepared
-from fld.models.forward import Part, device_of, run_in_batches
+from fld.models.forward import Part, across_cores, device_of, run_in_batches
 from fld.models.network import Network
 
 _MEMORY_BYTES = 2**29
@@ -25,7 +26,9 @@ def feature_table(
     network: Network, part: Part, examples: Examples, rows: np.ndarray, changed_rows: np.ndarray, changes: object = None
 ) -> np.ndarray:
     """`part` of the network by row and view. `changed_rows` also get their views, which `changes` describes."""
-    images, recipe = examples.images, _recipe(network, part)
+    # Decided by the training images alone, and part of the key, so that no result depends on what the cache holds.
+    is_traced = network.has_fixed_size and device_of(network).type == "cpu" and len(changed_rows) >= WORTH_TRACING
+    images, recipe = examples.images, digest([_recipe(network, part), is_traced])
     keys = {(row, 0): images.key(row, recipe) for row in rows.tolist()}
     sources = [source_digest("images/*.py"), class_sources(examples.augmentation), class_sources(examples.attacks)]
     for view in range(1, examples.views + 1):
@@ -36,7 +39,7 @@ def feature_table(
     if name not in _latest:
         _latest.clear()
         table = None
-        for place, features in _stored_or_computed(network, part, examples, keys):
+        for place, features in _stored_or_computed(network, part, examples, keys, is_traced):
             if table is None:
                 table = _empty_table((len(images.paths), 1 + examples.views, *features.shape))
             table[place] = features
@@ -46,7 +49,7 @@ def feature_table(
 
 
 def _stored_or_computed(
-    network: Network, part: Part, examples: Examples, keys: dict[tuple[int, int], str]
+    network: Network, part: Part, examples: Examples, keys: dict[tuple[int, int], str], is_traced: bool
 ) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
     images, missing = examples.images, []
     for place, key in keys.items():
@@ -56,10 +59,30 @@ def _stored_or_computed(
             yield place, features
     missing.sort()
     inputs = (prepared(network, examples.view(row, view), images.dpis[row]) for row, view in missing)
-    computed = run_in_batches(network, inputs, network.has_fixed_size, part)
+    if missing and is_traced and (session := _traced_part(network, part)):
+        computed = across_cores(lambda image: session(image[None])[0][0], inputs)
+    else:
+        computed = run_in_batches(network, inputs, network.has_fixed_size, part)
     for place, features in zip(progress(missing, "Computing features"), computed, strict=True):
         images.cache.put(keys[place], features)
         yield place, features
+
+
+class _PartAlone(nn.Module):
+    def __init__(self, network: Network, part: Part) -> None:
+        super().__init__()
+        self.network, self.part = network, part
+
+    def forward(self, images: Tensor) -> tuple[Tensor]:
+        return (self.part(images),)
+
+
+def _traced_part(network: Network, part: Part) -> Traced | None:
+    return traced(_PartAlone(network, part), (_test_image(network, 0)[None],), (_test_image(network, 1)[None],))
+
+
+def _test_image(network: Network, seed: int) -> Tensor:
+    return prepared(network, np.random.default_rng(seed).integers(256, size=(150, 130), dtype=np.uint8), 500)
 
 
 def _empty_table(shape: tuple[int, ...]) -> np.ndarray:
@@ -75,8 +98,7 @@ def _recipe(network: Network, part: Part) -> str:
 
     Arguments of a user's network can act anywhere. Its plain attributes and its output for a test image show them.
     """
-    pixels = np.random.default_rng(0).integers(256, size=(150, 130), dtype=np.uint8)
-    image = prepared(network.eval(), pixels, 500)
+    image = _test_image(network.eval(), 0)
     tensors = [*network.backbone.state_dict().values(), image, part(image[None].to(device_of(network)))]
     attributes = {name: repr(value) for name, value in vars(network).items() if _is_plain(name, value)}
     software = [str(torch.__version__), timm.__version__, class_sources(network), device_of(network).type]

@@ -39,6 +39,15 @@ def test_cached_features_give_the_scores_of_the_plain_path(tiny, tmp_path, pool)
     assert np.allclose(fast.history().train_loss, plain.history().train_loss, atol=1e-5)
 
 
+def test_features_through_onnx_runtime_give_the_same_scores(tiny, tmp_path, monkeypatch):
+    job = [*tiny, *FROZEN, "pool=avg", "optimizer=sgd", "lr=0.01"]
+    (in_torch,) = launch("train", tmp_path / "a", *job)
+    monkeypatch.setattr("fld.jobs.features.WORTH_TRACING", 1)
+    monkeypatch.setattr("fld.jobs.features.run_in_batches", None)
+    (in_runtime,) = launch("train", tmp_path / "b", *job)
+    assert np.allclose(in_runtime.scores().score, in_torch.scores().score, atol=1e-5)
+
+
 def test_a_warm_cache_never_gives_stale_scores(own_prints, tmp_path):
     job = ["data=folder", f"data.root={own_prints}", *FROZEN]
     (before,) = launch("train", tmp_path / "out", *job)

@@ -53,7 +53,9 @@ def test_a_stopped_sweep_resumes_with_the_scores_of_an_unbroken_one(tiny, unbrok
     assert "1 already finished" in resumed.err and "Resuming after epoch" in resumed.err
     assert (first.path / "metrics.json").stat().st_mtime_ns == finished_at
     assert_same(runs_in(tmp_path), unbroken)
-    assert [row["epoch"] for row in read_run(second.path)["history"] if "val/loss" in row][-1] == 11
+    assert [row["epoch"] for row in read_run(second.path)["history"] if "val_by_epoch/loss" in row] == list(
+        range(1, 13)
+    )
 
 
 def test_a_full_disk_loses_only_the_current_epoch(tiny, unbroken, tmp_path, monkeypatch):
@@ -91,7 +93,7 @@ def test_one_job_of_three_fails(tiny, tmp_path, sweep, cause):
     table = results(tmp_path)
     assert (result.status, table.status.tolist()) == (1, ["finished", "failed", "finished"])
     assert cause in table.error[1] and cause in result.out
-    assert "1 of 3 jobs did not finish" in (tmp_path / "report.html").read_text()
+    assert "Failed: 1 of 3 jobs" in (tmp_path / "report.html").read_text()
 
 
 def test_changed_settings_make_a_new_job_and_equal_ones_do_not(tiny, tmp_path):

@@ -3,6 +3,7 @@ from itertools import product
 
 import pytest
 
+from fld.launch.request import Request
 from tests.helpers import QUICK, REPOSITORY, TINY, results, run_fld
 
 RESNETS = ["resnet34", "resnet34_dual", "resnet50", "resnet50_dual"]
@@ -28,6 +29,11 @@ SWEEPS = {
     "cross_material": ({"split.material": ["ecoflex", "gelatin", "latex", "wood_glue"]}, TINY),
     "cross_sensor": ({"data.sensor": SENSORS}, TINY),
 }
+# On one small backbone these models equal an earlier one, and a job runs only once.
+SAME_WHEN_SHRUNK = {
+    "optimizers": ["resnet50", "resnet50_dual"],
+    "backbones": ["densenet121", "inception_v3", "xception", "resnet50"],
+}
 
 
 def test_every_ready_sweep_is_tested():
@@ -41,7 +47,12 @@ def test_ready_sweep(tmp_path, name):
     result = run_fld("train", "-m", f"sweep={name}", *data, *overrides, "epochs=1", f"out={tmp_path}/out")
     assert result.status == 0, result.err
     table, page = results(tmp_path / "out"), (tmp_path / "out/report.html").read_text()
-    assert list(table[list(columns)].itertuples(index=False, name=None)) == list(product(*columns.values()))
+    expected = list(product(*columns.values()))
+    if name in SAME_WHEN_SHRUNK:
+        jobs = Request("train", [f"sweep={name}"]).jobs()
+        assert [tuple((job.values | job.choices)[key] for key in columns) for job in jobs] == expected
+        expected = [row for row in expected if row[0] not in SAME_WHEN_SHRUNK[name]]
+    assert list(table[list(columns)].itertuples(index=False, name=None)) == expected
     assert (table.status == "finished").all() and table.test_ace.between(0, 1).all()
     assert ("mean of 2 sensors" in result.out) == ("mean of 2 sensors" in page) == ("data.sensor" in columns)
     assert ("Across sensors" in page, "Across materials" in page) == (name == "cross_sensor", name == "cross_material")

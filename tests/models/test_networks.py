@@ -10,7 +10,8 @@ from fld.models.finger import has_finger
 from fld.models.pooling import StochasticPool
 from tests.helpers import REPOSITORY, a_print, launch, run_fld, weights
 
-MODELS = sorted(file.stem for file in (REPOSITORY / "conf/model").glob("*.yaml"))
+# texture starts from a closed-form fit, and has its own tests.
+MODELS = sorted(file.stem for file in (REPOSITORY / "conf/model").glob("*.yaml") if file.stem != "texture")
 
 
 def settings(*overrides):

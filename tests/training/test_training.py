@@ -26,7 +26,7 @@ def test_the_run_folder(trained):
     }
     header = "path,sensor,subject,split,is_bonafide,attack_type"
     assert (trained.path / "samples.csv").read_text().startswith(header + "\n")
-    assert (trained.path / "scores.csv").read_text().startswith(header + ",score\n")
+    assert (trained.path / "scores.csv").read_text().startswith(header + ",score,refused\n")
     metrics = json.loads((trained.path / "metrics.json").read_text())
     rates = "accuracy precision recall f1 auc ace apcer apcer_pooled bpcer eer bpcer10 bpcer20 bpcer100 tdr1 frej"
     assert all(0 <= metrics[split][rate] <= 1 for split in ("val", "test") for rate in rates.split())
