@@ -1,4 +1,4 @@
-"""Time every command and the Python interface on synthetic sets of several sizes."""
+"""Time the commands on synthetic sets of several sizes."""
 
 import argparse
 import shutil
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from benchmarks.timing import Timed, fld, timed
+from benchmarks.timing import fld
 from fld.images import prints
 
 _DRAWN = 200
@@ -32,32 +32,39 @@ def write_set(root: Path, count: int, shape: tuple[int, int], large_every: int =
     (root / "SYNTHETIC.txt").touch()
 
 
-def every_command(root: Path, scratch: Path, model: Path) -> dict[str, Timed]:
-    data, cache, onnx = ["data=folder", f"data.root={root}"], scratch / "cache", model / "model.onnx"
+def every_command(root: Path, scratch: Path, names: list[str] | None) -> dict[str, float]:
+    data, cache, run = ["data=folder", f"data.root={root}"], scratch / "cache", scratch / "train"
+    onnx = scratch / "model.onnx"
 
-    def experiment(command: str, *more: str) -> Timed:
-        return fld(command, *data, *more, f"out={scratch}/{command}", cache=cache)
+    def experiment(command: str, *more: str) -> list[object]:
+        return [command, *data, *more, f"out={scratch / command}"]
 
-    times = {"audit": experiment("audit"), "train, effb0_se": experiment("train")}
-    run = next(scratch.glob("train/*/model.ckpt")).parent
-    return times | {
-        "probe, on those features": experiment("probe", "model=effb0_se"),
-        "evaluate, native_patch": experiment("evaluate", f"run={model}"),
-        "measure": fld("measure", run, cache=cache),
-        "report": fld("report", run, cache=cache),
-        "explain": fld("explain", run, cache=cache),
-        "predict, ONNX": fld("predict", onnx, root, cache=cache),
-        "fld.load(ONNX).score": timed("-c", f"import fld; fld.load({str(onnx)!r}).score({str(root)!r})"),
+    commands = {
+        "train": experiment("train"),
+        "export": ["export", run, "--output", onnx],
+        "export --int8": ["export", run, "--int8"],
+        "audit": experiment("audit"),
+        "probe": experiment("probe", "model=effb0_se"),
+        "evaluate": experiment("evaluate", f"run={run}"),
+        "predict, ONNX": ["predict", onnx, root],
+        "stress, ONNX": ["stress", onnx, "--run", run, "--output", scratch / "stress.csv"],
+        "report": ["report", run],
+        "explain": ["explain", run],
+        "card": ["card", run],
+        "dashboard --print": ["dashboard", run, "--print"],
     }
+    chosen = {name: words for name, words in commands.items() if name == "train" or name in (names or commands)}
+    # An 8-bit file that is not kept, or an image that the guard refuses, takes its time all the same.
+    may_fail = ("export --int8", "predict, ONNX")
+    return {name: fld(*words, cache=cache, may_fail=name in may_fail).seconds for name, words in chosen.items()}
 
 
-def commands(counts: list[int], model: Path, scratch: Path) -> None:
-    print(f"export: {fld('export', model, cache=scratch).seconds:.1f} s")
+def commands(counts: list[int], names: list[str] | None, scratch: Path) -> None:
     seconds = {}
     for count in counts:
         folder = scratch / str(count)
         write_set(folder / "data", count, (290, 230))
-        seconds[count] = {name: run.seconds for name, run in every_command(folder / "data", folder, model).items()}
+        seconds[count] = every_command(folder / "data", folder, names)
         print(pd.DataFrame(seconds).round(1), flush=True)
         shutil.rmtree(folder)
 
@@ -88,11 +95,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["commands", "scaling", "scores"])
     parser.add_argument("--images", type=int, nargs="+")
-    parser.add_argument("--run", type=Path, help="for `commands`: a native_patch run folder")
+    parser.add_argument("--only", nargs="+", help="for `commands`: the rows to time, besides train")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         if arguments.part == "commands":
-            commands(arguments.images or [10, 800, 8000], arguments.run, Path(folder))
+            commands(arguments.images or [10, 800, 8000], arguments.only, Path(folder))
         elif arguments.part == "scaling":
             scaling(arguments.images or [4000, 40_000], Path(folder))
         else:

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -41,4 +42,7 @@ def lasting_objects() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(gc.unfreeze)  # or Triton's bindings print them as leaks
+        # Freeing them at exit takes two seconds, but after 3.8 Triton's bindings would print them as leaks.
+        triton = getattr(sys.modules.get("triton"), "__version__", "0.0")
+        if [int(part) for part in triton.split(".")[:2]] > [3, 8]:
+            atexit.register(gc.unfreeze)
