@@ -42,9 +42,16 @@ def training(data: list[str]) -> Work:
     return work
 
 
-def pooling(prints: Path) -> Work:
+def pooling(prints: Path, epochs: int) -> Work:
     def work(source: Path | None, scratch: Path) -> dict[str, float]:
-        job = ["-m", "model=resnet50_dual", "pool=max,avg,stoch", "data=folder", f"data.root={prints}/Alpha"]
+        job = [
+            "-m",
+            "model=resnet50_dual",
+            "pool=max,avg,stoch",
+            f"epochs={epochs}",
+            "data=folder",
+            f"data.root={prints}/Alpha",
+        ]
         return {"the pooling sweep": fld("train", *job, f"out={scratch}/out", cache=scratch, source=source).seconds}
 
     return work
@@ -72,6 +79,7 @@ def main() -> None:
     parser.add_argument("other", type=Path, help="a checkout, such as one of the last release")
     parser.add_argument("part", choices=["training", "pooling", "scoring"])
     parser.add_argument("--data", type=Path, help="for `training`: a folder for data=folder")
+    parser.add_argument("--epochs", type=int, default=20, help="for `pooling`")
     arguments = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -79,7 +87,7 @@ def main() -> None:
             compare(training(["data=folder", f"data.root={arguments.data.absolute()}"]), arguments.other)
         elif arguments.part == "pooling":
             fld("synthesize", folder / "prints", cache=folder)
-            compare(pooling(folder / "prints"), arguments.other)
+            compare(pooling(folder / "prints", arguments.epochs), arguments.other)
         else:
             write_set(folder / "few", 200, (372, 312))
             write_set(folder / "many", 4000, (372, 312))

@@ -16,19 +16,16 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*", help="the data, and anything else for both grids")
     overrides = parser.parse_args().overrides
     with TemporaryDirectory() as name:
-        folder, tables = Path(name), {}
+        out, tables, reused = Path(name) / "out", {}, 0.0
+        # The second launch runs only the pruned jobs again, so the others count with their time from the first.
         for prune in ("true", "false"):
-            out = folder / prune
-            run = fld("train", *GRID, *overrides, f"prune={prune}", f"out={out}", cache=folder / f"cache-{prune}")
+            run = fld("train", *GRID, *overrides, f"prune={prune}", f"out={out}", cache=Path(name))
             epochs = sum(len(pd.read_csv(file)) for file in out.glob("*/history.csv"))
-            print(f"prune={prune}: {run.seconds:.0f} s, {epochs} epochs", flush=True)
-            tables[prune] = pd.read_csv(out / "results.csv").set_index(["lr", "dropout"])
-    shown = ["status", "rank", "standing", "val_ace", "val_loss"]
-    print(
-        pd.concat(
-            {f"prune={prune}": table.reindex(columns=shown) for prune, table in tables.items()}, axis=1
-        ).to_string()
-    )
+            print(f"prune={prune}: {run.seconds + reused:.0f} s, {epochs} epochs", flush=True)
+            table = pd.read_csv(out / "results.csv").set_index(["lr", "dropout"])
+            tables[f"prune={prune}"] = table.reindex(columns=["status", "rank", "standing", "val_ace", "val_loss"])
+            reused = table.seconds[table.status == "finished"].sum()
+    print(pd.concat(tables, axis=1).to_string())
 
 
 if __name__ == "__main__":

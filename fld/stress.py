@@ -23,15 +23,15 @@ def main(argv: list[str]) -> None:
         "images", nargs="*", help="a labelled folder or table, and any data.KEY=VALUE; default: the run's own images"
     )
     parser.add_argument("--run", type=Path, help="the run whose images to use; default: the one that holds the model")
-    parser.add_argument("--root", type=Path, help="the folder that the run's images have moved to")
+    parser.add_argument("--data-root", type=Path, help="the folder that the run's images have moved to")
     parser.add_argument("--test", action="store_true", help="use the test images in place of the validation images")
     parser.add_argument("--count", type=int, help="use at most this many images of each class")
     parser.add_argument("--no-guard", action="store_true", help="also score images that are unlike the training set")
     parser.add_argument("--output", "-o", type=Path, help="default: stress.csv beside the model")
     arguments = parser.parse_intermixed_args(argv)
     with short_errors():
-        if arguments.images and (arguments.run or arguments.root):
-            raise InputError("name either images, or a run with --run and --root")
+        if arguments.images and (arguments.run or arguments.data_root):
+            raise InputError("name either images, or a run with --run and --data-root")
         if arguments.count is not None and arguments.count < 1:
             raise InputError(f"--count is at least 1, not {arguments.count}")
         path = arguments.output
@@ -52,7 +52,7 @@ def _stress(model: Path, arguments: argparse.Namespace) -> None:
     if arguments.images:
         samples = given_images(arguments.images, arguments.test)
     else:
-        samples = images_of_run(arguments.run or model.parent, arguments.root, arguments.test)
+        samples = images_of_run(arguments.run or model.parent, arguments.data_root, arguments.test)
     if arguments.count:
         samples = samples.sample(frac=1, random_state=0).groupby("is_bonafide").head(arguments.count)
     reuse_freed_memory()

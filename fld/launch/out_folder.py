@@ -1,5 +1,6 @@
 """A launch's folder: its jobs' folders, its table and its report."""
 
+import os
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -75,9 +76,10 @@ class OutFolder:
 
                 write_report(runs, self.path / "report.html")
                 say(f"Report: {self.path / 'report.html'}")
-        if any(self.path.glob("*/wandb/offline-run-*")):
-            folder = command_text([str(self.path)])
-            say(f"W&B ran offline. To upload: wandb login && wandb sync {folder}/*/wandb/offline-run-*")
+        if offline := sorted(map(str, self.path.glob("*/wandb/offline-run-*"))):
+            pattern = f"{command_text([str(self.path)])}/*/wandb/offline-run-*"
+            folders = command_text(offline) if os.name == "nt" else pattern  # cmd expands no *
+            say(f"W&B ran offline. To upload: wandb login && wandb sync {folders}")
 
 
 def _write_plan(run: RunFolder, job: PlannedJob) -> None:

@@ -26,7 +26,9 @@ def images_of_run(folder: Path, root: Path | None, wants_test: bool) -> pd.DataF
         other = "leave out --test" if wants_test else "add --test"
         raise InputError(f"the run has no {'test' if wants_test else 'validation'} images: {other}, or name a folder")
     if len(missing := [path for path in chosen.path[chosen.file_digest != ""] if not Path(path).exists()]):
-        raise InputError(f"{len(missing)} of the run's images are missing, such as {missing[0]}: add --root FOLDER")
+        raise InputError(
+            f"{len(missing)} of the run's images are missing, such as {missing[0]}: add --data-root FOLDER"
+        )
     return _readable(chosen)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fld.metrics.figures import Interval
-from fld.metrics.rates import APCER_TARGETS, TDR_BPCER, image_losses
+from fld.metrics.figures import APCER_TARGETS, TDR_BPCER, Interval
+from fld.metrics.rates import image_losses
 from fld.metrics.scores import equal_error_index
 
 DRAWS = 1000

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from fld.metrics.bootstrap import MAX_UNITS, Bootstrap
-from fld.metrics.rates import APCER_TARGETS
+from fld.metrics.figures import APCER_TARGETS
 
 SIGNIFICANCE = 0.05
 _DRAWS = 200  # they only estimate a variance

@@ -1,6 +1,11 @@
-"""The shape of metrics.json. Rates are fractions, and one that the images cannot give is None."""
+"""The figures' names, and the shape of metrics.json. Rates are fractions; one that the images cannot give is None."""
 
 from typing import Literal, NotRequired, TypedDict
+
+APCER_TARGETS = {"bpcer10": 0.1, "bpcer20": 0.05, "bpcer100": 0.01}
+TDR_BPCER = 0.01
+RATES = ["ace", "apcer", "apcer_pooled", "bpcer", "eer", *APCER_TARGETS, "tdr1", "frej"]
+CLASSIFIER_METRICS = ["accuracy", "precision", "recall", "f1", "auc"]
 
 Split = Literal["val", "test"]
 SPLITS: tuple[Split, ...] = ("val", "test")

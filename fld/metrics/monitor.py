@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from fld.metrics.rates import CLASSIFIER_METRICS, RATES
+from fld.metrics.figures import CLASSIFIER_METRICS, RATES
 
 MONITORS = [*RATES, *CLASSIFIER_METRICS, "loss"]
 HIGHER_IS_BETTER = {"tdr1", *CLASSIFIER_METRICS}

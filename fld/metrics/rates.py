@@ -5,13 +5,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fld.metrics.figures import Rates
+from fld.metrics.figures import APCER_TARGETS, CLASSIFIER_METRICS, RATES, TDR_BPCER, Rates
 from fld.metrics.scores import Scores, accepted_share, equal_error_index, rejected_share
-
-APCER_TARGETS = {"bpcer10": 0.1, "bpcer20": 0.05, "bpcer100": 0.01}
-TDR_BPCER = 0.01
-RATES = ["ace", "apcer", "apcer_pooled", "bpcer", "eer", *APCER_TARGETS, "tdr1", "frej"]
-CLASSIFIER_METRICS = ["accuracy", "precision", "recall", "f1", "auc"]
 
 
 def rates(table: pd.DataFrame, threshold: float) -> Rates:

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from fld.metrics.bootstrap import Bootstrap, interval
-from fld.metrics.figures import Figures
-from fld.metrics.rates import RATES, rates
+from fld.metrics.figures import RATES, Figures
+from fld.metrics.rates import rates
 
 
 def summarise(table: pd.DataFrame, threshold: float) -> Figures | None:

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 
 from fld.errors import listing
-from fld.metrics.figures import SPLITS, Split
-from fld.metrics.rates import RATES
+from fld.metrics.figures import RATES, SPLITS, Split
 from fld.reporting.tables import Cell, Table, without_empty_columns
 from fld.reporting.wording import RATE_NAMES, SPLIT_NAMES, counted, percent, span
 from fld.runs.folder import RunFolder

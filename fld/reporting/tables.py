@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tabulate import tabulate
 
-from fld.metrics.rates import CLASSIFIER_METRICS, RATES
+from fld.metrics.figures import CLASSIFIER_METRICS, RATES
 from fld.reporting.wording import number, percent, short_name, span, threshold_text, value_text, with_unit
 from fld.runs.ranking import Ranking
 from fld.runs.results import Row, job_rows, mean_rows, setting_row

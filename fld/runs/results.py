@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from fld.metrics.figures import SPLITS
+from fld.metrics.figures import RATES, SPLITS
 from fld.metrics.monitor import MONITORS
-from fld.metrics.rates import RATES
 from fld.runs.folder import RunFolder
 from fld.runs.grouping import Seed, Setting
 from fld.runs.ranking import Ranking

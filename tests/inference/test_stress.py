@@ -51,8 +51,8 @@ def test_a_model_file_alone_takes_a_run_or_a_folder(trained, prints, tmp_path):
 def test_cross_validation_is_said_to_use_training_images_which_may_move(tiny, own_prints, tmp_path):
     (run,) = launch("train", tmp_path / "out", *tiny, f"data.root={own_prints}", "data.sensor=null", "cv=2", "epochs=1")
     moved = own_prints.rename(tmp_path / "moved")
-    assert "--root" in run_fld("stress", run.path).err
-    result = run_fld("stress", run.path, "--root", moved, "--count", 1)
+    assert "--data-root" in run_fld("stress", run.path).err
+    result = run_fld("stress", run.path, "--data-root", moved, "--count", 1)
     assert "TRAINED on these images" in result.out
     assert set(pd.read_csv(run.path / "stress.csv").split) == {"train"}
     assert "never replaced" in run_fld("stress", run.path, "-o", run.path / "scores.csv").err

@@ -4,8 +4,9 @@ from scipy.stats import norm
 
 from fld.metrics.bootstrap import Bootstrap
 from fld.metrics.comparison import Estimate, holm, paired_p_value
+from fld.metrics.figures import RATES
 from fld.metrics.monitor import MONITORS
-from fld.metrics.rates import RATES, rates
+from fld.metrics.rates import rates
 from fld.metrics.scores import liveness
 from fld.metrics.summary import summarise
 from tests.helpers import score_table

@@ -90,6 +90,12 @@ def test_a_failed_download_names_the_way_out(tiny, tmp_path, monkeypatch):
     assert "pretrained=false" in result.err
 
 
+def test_a_failed_download_names_the_host_that_it_tried(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("timm.models._builder.load_pretrained", None)
+    result = run_fld("train", *tiny[:4], "model=xception", "logger=csv", f"out={tmp_path}")
+    assert "github.com" in result.err and "huggingface" not in result.err
+
+
 def sees_finger(pixels, dpi=500):
     return has_finger(torch.from_numpy(pixels.clip(0, 255).astype(np.uint8))[None], dpi).item()
 
