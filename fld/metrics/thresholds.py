@@ -27,8 +27,8 @@ class Criterion:
             rate = float(target[2]) / (100 if target[3] else 1)
             if 0 < rate < 1:
                 return cls(target[1], rate)
-        elif math.isfinite(number := pd.to_numeric(text, errors="coerce")):
-            return cls("fixed", float(number))
+        elif math.isfinite(pd.to_numeric(text, errors="coerce")):
+            return cls("fixed", float(text))  # pandas can be off in the last digit
         raise InputError(f"the threshold is a number, eer, or a target such as apcer:0.01 or bpcer:5%, not '{setting}'")
 
     def check(self, validation: pd.DataFrame) -> None:
