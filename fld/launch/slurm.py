@@ -4,6 +4,7 @@ Hydra's launcher keeps the submitted jobs to itself, so it could neither cancel 
 """
 
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -29,6 +30,9 @@ def run_array(task: Callable[[int], None], runs: Sequence[RunFolder], cluster: s
     array_task = ArrayTask(task, {_GPUS: os.environ.get(_GPUS)} if keeps_gpus else {})
     for run in runs:
         (run.path / "error.txt").unlink(missing_ok=True)
+    if cluster == "local" and signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        # Local tasks are cancelled by this signal, and would inherit a background shell's deafness to it.
+        signal.signal(signal.SIGINT, lambda *_: None)
     jobs = _executor(cluster, options).map_array(array_task, range(len(runs)))
     array = jobs[0].job_id.partition("_")[0]
     if cluster == "slurm":
