@@ -22,7 +22,7 @@ demo: setup  ## Sweep three poolings on synthetic prints
 test: setup  ## Run the tests
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not scale'
 
-test-scale: setup  ## Test the launchers, DDP and a long sweep
+test-scale: setup  ## The slower tests: launchers, DDP, a second device, a browser
 	$(BIN)/python -m pip install -e '.[ray]'
 	$(BIN)/python -m pytest -m scale
 
