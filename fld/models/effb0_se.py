@@ -3,6 +3,7 @@
 from torch import Tensor, nn
 
 from fld.models.backbone import Backbone
+from fld.models.dense import Dense
 from fld.models.network import PooledNetwork
 from fld.models.pooling import Pool
 
@@ -11,7 +12,7 @@ class SqueezeExcitation(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         hidden = channels // 2
-        self.gate = nn.Sequential(nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels), nn.Sigmoid())
+        self.gate = nn.Sequential(Dense(channels, hidden), nn.ReLU(), Dense(hidden, channels), nn.Sigmoid())
 
     def forward(self, features: Tensor) -> Tensor:
         return features * self.gate(features)
@@ -22,7 +23,7 @@ class EfficientSE(PooledNetwork):
         backbone = Backbone(name, pretrained, image_size)
 
         def dense(inputs: int, outputs: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU(), nn.BatchNorm1d(outputs), nn.Dropout(dropout))
+            return nn.Sequential(Dense(inputs, outputs), nn.ReLU(), nn.BatchNorm1d(outputs), nn.Dropout(dropout))
 
         channels = backbone.channels
         head = nn.Sequential(SqueezeExcitation(channels), dense(channels, 256), dense(256, 128), nn.Linear(128, 1))

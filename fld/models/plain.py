@@ -4,6 +4,7 @@ from torch import nn
 
 from fld.errors import InputError
 from fld.models.backbone import Backbone
+from fld.models.dense import Dense
 from fld.models.network import PooledNetwork
 from fld.models.pooling import Pool
 
@@ -19,7 +20,7 @@ class PlainNetwork(PooledNetwork):
             backbone.net.maxpool = type(pool)(window=(3, 2, 1))
 
         def dense(inputs: int, outputs: int) -> nn.Module:
-            return nn.Sequential(nn.Linear(inputs, outputs), nn.ReLU(), nn.Dropout(dropout))
+            return nn.Sequential(Dense(inputs, outputs), nn.ReLU(), nn.Dropout(dropout))
 
         super().__init__(
             backbone, pool, nn.Sequential(dense(backbone.channels, 512), dense(512, 128), nn.Linear(128, 1))
