@@ -1,9 +1,10 @@
 """A private, bounded store of arrays on disk, keyed by content."""
 
+import io
 import os
 import tempfile
 import time
-import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -38,8 +39,12 @@ def _location() -> Path:
     return Path(os.environ.get("FLD_CACHE") or user_cache_path("fld")).expanduser().absolute() / "store-1"
 
 
+def _checksum(key: str, content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
+
+
 class ArrayCache:
-    """Entries appear atomically and carry a checksum, so parallel jobs and crashes need no locks."""
+    """Entries appear atomically and end in a checksum, so parallel jobs and crashes need no locks."""
 
     def __init__(self, gigabytes: float) -> None:
         self.limit = gigabytes * 2**30
@@ -50,22 +55,25 @@ class ArrayCache:
     def get(self, key: str) -> np.ndarray | None:
         if not self.limit:
             return None
-        path = self.folder / f"{key}.npz"
+        path = self.folder / key
         try:
-            with zipfile.ZipFile(path) as archive:
-                array = np.lib.format.read_array(archive.open(f"{key}.npy"))
-        except Exception:  # missing, or damaged in any way: the caller computes it again
+            content = path.read_bytes()
+        except OSError:
+            return None
+        if content[-4:] != _checksum(key, memoryview(content)[:-4]):
             return None
         with suppress(OSError):
             os.utime(path)
-        return array
+        return np.lib.format.read_array(io.BytesIO(content))
 
     def put(self, key: str, array: np.ndarray) -> None:
         if not self._is_writable:
             return
+        np.save(entry := io.BytesIO(), array, allow_pickle=False)
+        entry.write(_checksum(key, entry.getvalue()))
         # A full disk only costs the speed-up.
-        with suppress(OSError), atomic(self.folder / f"{key}.npz", PRIVATE) as scratch, scratch.open("wb") as file:
-            np.savez(file, allow_pickle=False, **{key: array})
+        with suppress(OSError), atomic(self.folder / key, PRIVATE) as scratch:
+            scratch.write_bytes(entry.getbuffer())
         self._written_since_pruning += array.nbytes
         if self._written_since_pruning > self.limit / 10:
             self.prune()
