@@ -15,7 +15,7 @@ from fld.files import guard_cell
 from fld.images.decoding import is_image_name
 from fld.inference.detector import Detector, load_detector
 from fld.inference.pictures import Picture, each_picture
-from fld.machine import reuse_freed_memory
+from fld.machine import lasting_objects, reuse_freed_memory
 from fld.outputs import Output
 from fld.runs.formats import find_model
 
@@ -43,7 +43,8 @@ def main(argv: list[str]) -> None:
         model = find_model(arguments.model)
         output = _output(arguments.output, [model, *arguments.inputs, *map(str, pictures)])
         reuse_freed_memory()
-        detector = load_detector(model, not arguments.no_guard, arguments.dpi)
+        with lasting_objects():
+            detector = load_detector(model, not arguments.no_guard, arguments.dpi)
         if detector.facts.marks:
             say(f"Note: this model is marked: {', '.join(detector.facts.marks)}")
         with _opened(output) as stream:

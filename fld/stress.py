@@ -45,7 +45,7 @@ def _stress(model: Path, arguments: argparse.Namespace) -> None:
     from fld.inference.detector import load_detector
     from fld.inference.stressing import stress
     from fld.launch.stress_images import given_images, images_of_run
-    from fld.machine import reuse_freed_memory
+    from fld.machine import lasting_objects, reuse_freed_memory
 
     path, inputs = arguments.output or model.with_name("stress.csv"), [model, *arguments.images]
     output = Output(path, is_named=arguments.output is not None, inputs=inputs)
@@ -56,7 +56,8 @@ def _stress(model: Path, arguments: argparse.Namespace) -> None:
     if arguments.count:
         samples = samples.sample(frac=1, random_state=0).groupby("is_bonafide").head(arguments.count)
     reuse_freed_memory()
-    detector = load_detector(model, guard=not arguments.no_guard)
+    with lasting_objects():
+        detector = load_detector(model, guard=not arguments.no_guard)
     if detector.facts.marks:
         say(f"Note: this model is marked: {', '.join(detector.facts.marks)}")
     if not is_same_scale(dpi := samples.dpi.mode()[0], detector.facts.dpi):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -11,6 +11,7 @@ from hydra.utils import get_object, instantiate
 
 from fld.errors import InputError
 from fld.jobs.public import PublicJob
+from fld.machine import lasting_objects
 from fld.runs.folder import RunFolder
 from fld.training.loggers.outage import Outage
 from fld.training.loggers.records import Description
@@ -50,13 +51,13 @@ def track(run: RunFolder) -> Iterator[Tracking]:
 
 def open_logger(name: str, entry: Mapping[str, Any], job: Description, seconds: float) -> "GuardedLogger | None":
     """None for a logger that has already failed in this launch."""
+    try:
+        target = _imported(entry["_target_"])  # here, outside the time limit
+    except ImportError as error:
+        raise InputError(f"logger.{name}: {error}") from error
     from fld.training.loggers.base import JobLogger
     from fld.training.loggers.guarded import GuardedLogger
 
-    try:
-        target = get_object(entry["_target_"])  # imported here, outside the time limit
-    except ImportError as error:
-        raise InputError(f"logger.{name}: {error}") from error
     outage = Outage(job.folder.parent, name)
     if outage.has_begun and not getattr(target, "works_offline", False):
         return None
@@ -66,6 +67,12 @@ def open_logger(name: str, entry: Mapping[str, Any], job: Description, seconds: 
         return GuardedLogger(partial(kind, job, outage, seconds, **arguments), job, outage, seconds)
     in_folder = {"save_dir": str(job.folder / entry["save_dir"])} if entry.get("save_dir") else {}
     return GuardedLogger(partial(instantiate, {**entry, **in_folder}, _convert_="all"), job, outage, seconds)
+
+
+@cache
+def _imported(target: str) -> Any:
+    with lasting_objects():
+        return get_object(target)
 
 
 def _earlier_epochs(run: RunFolder) -> list[dict[str, float]]:
