@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _RUN_FILES = {"config.yaml", "samples.csv", "images.csv", "scores.csv", "metrics.json", "history.csv", "model.ckpt"}
-_RUN_FILES |= {"last.ckpt", "error.txt", "pruned.txt"}
+_RUN_FILES |= {"last.ckpt", "previous.ckpt", "error.txt", "pruned.txt"}
 _LEDGER = ".fld-written.json"
 
 

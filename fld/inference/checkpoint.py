@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 import torch
@@ -24,10 +24,14 @@ LENIENT = "lenient threshold"  # a mark
 
 def save_atomically(content: dict[str, Any], path: Path) -> None:
     with atomic(path) as scratch, scratch.open("wb") as file:
-        try:
-            torch.save(content, file)
-        except RuntimeError as error:  # torch hides a full disk behind an error of its own
-            raise (error.__context__ or error) from None
+        save_to(file, content)
+
+
+def save_to(file: BinaryIO, content: dict[str, Any]) -> None:
+    try:
+        torch.save(content, file)
+    except RuntimeError as error:  # torch hides a full disk behind an error of its own
+        raise (error.__context__ or error) from None
 
 
 def build_network(architecture: Mapping[str, Any], pretrained: bool | None = None) -> Network:

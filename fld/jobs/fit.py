@@ -19,7 +19,8 @@ from fld.jobs.pruning import Pruning
 from fld.jobs.trainer import build_trainer, quiet_lightning
 from fld.runs.outcome import FITTED_FILE, Pruned
 from fld.training.module import LivenessModule
-from fld.training.records import RESUME_FILE, History, ResumeFile, ValidationScores
+from fld.training.records import History, ResumeFile, ValidationScores
+from fld.training.resume_files import find_resume_file, remove_resume_files
 from fld.training.selection import BestEpoch, learnt_state
 
 Kind = TypeVar("Kind")
@@ -60,10 +61,7 @@ class Fit:
         return fitted
 
     def _train(self, module: LivenessModule, data: FingerprintData) -> None:
-        last = self.folder / RESUME_FILE
-        state = _read(last) if _find(self.callbacks, ResumeFile) else None
-        if state:
-            say(f"Resuming after epoch {state['epoch'] + 1}")
+        last = find_resume_file(self.folder) if _find(self.callbacks, ResumeFile) else None
         if process_count(self.config["trainer"]) > 1:
             module.cpu()  # each process takes it to its own device
         own = [_EachProcess(self.config["seed"], self.hardware.threads), _Result(self.keeps_weights)]
@@ -71,7 +69,7 @@ class Fit:
             trainer = build_trainer(
                 self.config, self.hardware, self.folder, [*self.callbacks, *own], self.loggers, self.title
             )
-            trainer.fit(module, datamodule=data, ckpt_path=last if state else None, weights_only=True)
+            trainer.fit(module, datamodule=data, ckpt_path=last, weights_only=True)
 
 
 @dataclass(eq=False)
@@ -108,7 +106,7 @@ class _Result(Checkpoint):
             is_pruned=is_pruned,
         )
         save_atomically(vars(fitted), Path(trainer.default_root_dir) / FITTED_FILE)
-        (Path(trainer.default_root_dir) / RESUME_FILE).unlink(missing_ok=True)
+        remove_resume_files(Path(trainer.default_root_dir))
 
 
 def _find(callbacks: Sequence[Callback], kind: type[Kind]) -> Kind | None:
@@ -121,5 +119,5 @@ def _read(file: Path) -> dict[str, Any] | None:
     try:
         return torch.load(file, "cpu", weights_only=True, mmap=True)
     except Exception:  # torch raises many kinds on a damaged file
-        say(f"{file} is damaged, or holds more than tensors and plain values; starting this fit again")
+        say(f"{file} is damaged; starting this fit again")
         return None

@@ -60,7 +60,7 @@ def build_trainer(
     if unknown := set(arguments) - _ARGUMENTS:
         raise InputError(f"Lightning's Trainer has no argument {listing(sorted(unknown))}")
     device, plugins = torch.device(hardware.device), arguments.pop("plugins", None) or []
-    plugins = [AtomicCheckpointIO(), LightningEnvironment(), *plugins]  # under Slurm too, a job is one task
+    plugins = [AtomicCheckpointIO(folder), LightningEnvironment(), *plugins]  # under Slurm too, a job is one task
 
     if process_count(arguments) > 1:
         # Spawned, not relaunched from the command line, so that it also works inside a sweep.

@@ -13,19 +13,25 @@ from torch.utils.serialization import config as serialization
 
 from fld.files import write_csv
 from fld.inference.checkpoint import save_atomically
+from fld.training.resume_files import LAST, write_resume_file
 from fld.training.selection import learnt_state
 
-RESUME_FILE = "last.ckpt"
 _NOT_OF_AN_EPOCH = ("train/step_loss", "train/images_per_second")
 
 
 class AtomicCheckpointIO(TorchCheckpointIO):
-    """A checkpoint appears whole or not at all."""
+    """A checkpoint appears whole or not at all. `folder` is the Trainer's root."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        # The checksum takes half of the time, and torch never reads it.
+        # torch's own checksum takes half of the time, and it never reads it.
         with serialization.patch("save.compute_crc32", False):  # type: ignore[attr-defined]
-            save_atomically(checkpoint, Path(path))
+            if Path(path).resolve() == (self.folder / LAST).resolve():
+                write_resume_file(checkpoint, self.folder)
+            else:
+                save_atomically(checkpoint, Path(path))
 
 
 class History(Checkpoint):
@@ -76,13 +82,13 @@ class ResumeFile(Checkpoint):
             return
         self._is_saving = True
         try:
-            trainer.save_checkpoint(Path(trainer.default_root_dir) / RESUME_FILE, weights_only=False)
+            trainer.save_checkpoint(Path(trainer.default_root_dir) / LAST, weights_only=False)
         finally:
             self._is_saving = False
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
         if self._is_saving and "averaging_state" not in checkpoint:  # weight averaging needs every key
-            checkpoint["state_dict"] = learnt_state(module)
+            checkpoint["state_dict"] = learnt_state(module, checkpoint["state_dict"])
 
 
 class ValidationScores(Callback):

@@ -10,9 +10,9 @@ from torch import Tensor
 from fld.metrics.monitor import cost
 
 
-def learnt_state(module: Any) -> dict[str, Tensor]:
+def learnt_state(module: Any, state: dict[str, Tensor] | None = None) -> dict[str, Tensor]:
     """The module's state, less a frozen backbone's, which the job's config rebuilds."""
-    state = module.state_dict()
+    state = state or module.state_dict()
     if not module.network.is_frozen:
         return state
     return {name: tensor for name, tensor in state.items() if not name.startswith("network.backbone.")}

@@ -1,3 +1,4 @@
+import io
 import shlex
 import signal
 import subprocess
@@ -5,7 +6,9 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 
+from fld.training.resume_files import write_resume_file
 from tests.helpers import command_line, launch, results, run_fld, runs_in
 from tests.wandb_files import read_run
 
@@ -62,7 +65,7 @@ def test_a_full_disk_loses_only_the_current_epoch(tiny, unbroken, tmp_path, monk
     open_file, saves = Path.open, iter(range(10**6))
 
     def fill_up(path, mode="r", *arguments, **options):
-        is_full = mode == "wb" and path.is_relative_to(tmp_path) and next(saves) >= 5
+        is_full = mode in ("wb", "r+b") and path.is_relative_to(tmp_path) and next(saves) >= 5
         return open_file(Path("/dev/full") if is_full else path, mode, *arguments, **options)
 
     with monkeypatch.context() as patch:
@@ -109,3 +112,30 @@ def test_changed_source_code_needs_consent(tiny, tmp_path, monkeypatch):
     assert refused.status == 1 and "allow_code_change=true" in refused.err
     assert len(runs_in(tmp_path)) == 1
     assert len(launch("train", tmp_path, *tiny, "seed=1", "allow_code_change=true")) == 2
+
+
+@pytest.mark.parametrize("damage", ["cut short", "torn", "gone"])
+def test_a_damaged_resume_file_gives_way_to_the_one_before(tiny, unbroken, tmp_path, monkeypatch, damage):
+    def crash_after_three(checkpoint, folder):
+        write_resume_file(checkpoint, folder)
+        if checkpoint["epoch"] == 2:
+            raise OSError("power cut")
+
+    job = [*tiny, *SWEEP[2:], "seed=0", f"out={tmp_path}"]
+    with monkeypatch.context() as patch:
+        patch.setattr("fld.training.records.write_resume_file", crash_after_three)
+        assert run_fld("train", *job).status == 1
+    (last,) = tmp_path.glob("*/last.ckpt")
+    new, old = last.read_bytes(), last.with_name("previous.ckpt").read_bytes()
+    if damage == "torn":  # one tensor's blocks are still those of another epoch
+        name = "network.backbone.net.layer4.0.conv2.weight"
+        was, now = (torch.load(io.BytesIO(each))["state_dict"][name].untyped_storage() for each in (old, new))
+        last.write_bytes(new.replace(bytes(now), bytes(was)))
+    elif damage == "cut short":
+        last.write_bytes(new[: len(new) // 2])
+    else:
+        last.unlink()
+
+    assert "Resuming after epoch 2" in run_fld("train", *job).err
+    assert_same(runs_in(tmp_path), unbroken[:1])
+    assert [file.name for file in tmp_path.glob("*/*.ckpt")] == ["model.ckpt"]
