@@ -39,8 +39,9 @@ def rates(table: pd.DataFrame, threshold: float) -> Rates:
 
 def image_losses(table: pd.DataFrame) -> pd.Series:
     """Each image's cross-entropy; NaN if it failed."""
-    likelihood = table.score.where(table.is_bonafide, 1 - table.score)
-    return -np.log(likelihood.clip(lower=1e-15))
+    score = table.score.to_numpy(float)
+    likelihood = np.where(table.is_bonafide.to_numpy(bool), score, 1 - score)
+    return pd.Series(-np.log(likelihood.clip(min=1e-15)), table.index)
 
 
 def _threshold_free(scores: Scores) -> dict[str, float]:
@@ -55,8 +56,8 @@ def _threshold_free(scores: Scores) -> dict[str, float]:
 
 
 def _cross_entropy(table: pd.DataFrame) -> float | None:
-    scores = table.score.dropna()
-    if scores.empty or not scores.between(0, 1).all():
+    scores = table.score.to_numpy(float)
+    if np.isnan(scores).all() or (scores < 0).any() or (scores > 1).any():
         return None
     return float(image_losses(table).mean())
 

@@ -37,12 +37,11 @@ class Scores:
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Scores":
-        score = table.score.fillna(-np.inf)
-        is_spoof = ~table.is_bonafide
-        by_material = {
-            str(name): np.sort(group) for name, group in score[is_spoof].groupby(table.attack_type[is_spoof])
-        }
-        return cls(np.sort(score[~is_spoof]), np.sort(score[is_spoof]), by_material)
+        score, is_live = table.score.to_numpy(float), table.is_bonafide.to_numpy(bool)
+        score = np.where(np.isnan(score), -np.inf, score)
+        spoofs, materials = score[~is_live], table.attack_type[~is_live]
+        by_material = {str(name): np.sort(spoofs[rows]) for name, rows in materials.groupby(materials).indices.items()}
+        return cls(np.sort(score[is_live]), np.sort(spoofs), by_material)
 
     @property
     def has_both_classes(self) -> bool:

@@ -74,7 +74,7 @@ class Network(nn.Module):
 
     def train(self, mode: bool = True) -> "Network":
         super().train(mode)
-        if self.is_frozen:
+        if mode and self.is_frozen:
             self.backbone.eval()  # or its BatchNorm statistics would move
         return self
 
