@@ -68,13 +68,22 @@ class History(Checkpoint):
 
 
 class ResumeFile(Checkpoint):
-    """Writes last.ckpt after each epoch that another will follow."""
+    """Writes last.ckpt after each epoch that another will follow.
 
-    _is_saving = False
+    Lightning steps ReduceLROnPlateau only after an epoch's checkpoints, so a resumed fit makes up that step.
+    """
+
+    def __init__(self) -> None:
+        self._is_saving = False
+        self._owed_steps: dict[int, torch.Tensor] = {}  # the watched figure, by the scheduler's position
 
     def setup(self, trainer: Trainer, module: Any, stage: str) -> None:
         if module.network.is_frozen:
             module.strict_loading = False
+
+    def on_train_start(self, trainer: Trainer, module: Any) -> None:
+        for position, figure in self._owed_steps.items():
+            module.lr_scheduler_step(trainer.lr_scheduler_configs[position].scheduler, figure)
 
     def on_train_epoch_end(self, trainer: Trainer, module: Any) -> None:
         is_stopping = trainer.should_stop and not (trainer.min_epochs or trainer.min_steps)
@@ -87,8 +96,18 @@ class ResumeFile(Checkpoint):
             self._is_saving = False
 
     def on_save_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
-        if self._is_saving and "averaging_state" not in checkpoint:  # weight averaging needs every key
+        if not self._is_saving:
+            return
+        if "averaging_state" not in checkpoint:  # weight averaging needs every key
             checkpoint["state_dict"] = learnt_state(module, checkpoint["state_dict"])
+        checkpoint["owed_steps"] = {
+            position: trainer.callback_metrics[config.monitor]
+            for position, config in enumerate(trainer.lr_scheduler_configs)
+            if config.reduce_on_plateau and config.interval == "epoch" and config.monitor in trainer.callback_metrics
+        }
+
+    def on_load_checkpoint(self, trainer: Trainer, module: Any, checkpoint: dict[str, Any]) -> None:
+        self._owed_steps = checkpoint.get("owed_steps", {})
 
 
 class ValidationScores(Callback):

@@ -114,18 +114,24 @@ def test_changed_source_code_needs_consent(tiny, tmp_path, monkeypatch):
     assert len(launch("train", tmp_path, *tiny, "seed=1", "allow_code_change=true")) == 2
 
 
-@pytest.mark.parametrize("damage", ["cut short", "torn", "gone"])
-def test_a_damaged_resume_file_gives_way_to_the_one_before(tiny, unbroken, tmp_path, monkeypatch, damage):
-    def crash_after_three(checkpoint, folder):
+def crashed(out, job, monkeypatch):
+    """The folder of a job that stopped after its third epoch."""
+
+    def write_and_crash(checkpoint, folder):
         write_resume_file(checkpoint, folder)
         if checkpoint["epoch"] == 2:
             raise OSError("power cut")
 
-    job = [*tiny, *SWEEP[2:], "seed=0", f"out={tmp_path}"]
     with monkeypatch.context() as patch:
-        patch.setattr("fld.training.records.write_resume_file", crash_after_three)
-        assert run_fld("train", *job).status == 1
-    (last,) = tmp_path.glob("*/last.ckpt")
+        patch.setattr("fld.training.records.write_resume_file", write_and_crash)
+        assert "power cut" in run_fld("train", *job, f"out={out}").err
+    return out
+
+
+@pytest.mark.parametrize("damage", ["cut short", "torn", "gone"])
+def test_a_damaged_resume_file_gives_way_to_the_one_before(tiny, unbroken, tmp_path, monkeypatch, damage):
+    job = [*tiny, *SWEEP[2:], "seed=0"]
+    (last,) = crashed(tmp_path, job, monkeypatch).glob("*/last.ckpt")
     new, old = last.read_bytes(), last.with_name("previous.ckpt").read_bytes()
     if damage == "torn":  # one tensor's blocks are still those of another epoch
         name = "network.backbone.net.layer4.0.conv2.weight"
@@ -136,6 +142,12 @@ def test_a_damaged_resume_file_gives_way_to_the_one_before(tiny, unbroken, tmp_p
     else:
         last.unlink()
 
-    assert "Resuming after epoch 2" in run_fld("train", *job).err
+    assert "Resuming after epoch 2" in run_fld("train", *job, f"out={tmp_path}").err
     assert_same(runs_in(tmp_path), unbroken[:1])
     assert [file.name for file in tmp_path.glob("*/*.ckpt")] == ["model.ckpt"]
+
+
+def test_a_schedule_that_watches_validation_resumes_exactly(tiny, tmp_path, monkeypatch):
+    plateau = ["_target_=torch.optim.lr_scheduler.ReduceLROnPlateau", "patience=1", "factor=0.5", "threshold=0.9"]
+    job = [*tiny, "epochs=8", "lr=0.01", *(f"+schedule.{setting}" for setting in plateau)]
+    assert_same(launch("train", crashed(tmp_path / "a", job, monkeypatch), *job), launch("train", tmp_path / "b", *job))
