@@ -16,7 +16,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setting:
+class Key:
     """A key, or a node with all the keys below it."""
 
     check: Rule | None = None  # of its value
@@ -52,8 +52,8 @@ def _group(name: str) -> Rule:
     return Rule(lambda value: value is None or isinstance(value, Mapping), text)
 
 
-def _instead(advice: str) -> Setting:
-    return Setting(instead=advice, is_open=True)
+def _instead(advice: str) -> Key:
+    return Key(instead=advice, is_open=True)
 
 
 _SWITCH = _one_of(True, False)
@@ -66,114 +66,112 @@ _NOT_GD = Rule(lambda job: not job["optimizer"].get("full_batch"), "optimizer=gd
 _SEVERAL_DEVICES = Rule(lambda job: job["trainer"]["devices"] != 1, "use trainer=ddp")
 
 SETTINGS = {
-    "out": Setting(is_path=True, is_operational=True),
-    "allow_code_change": Setting(_SWITCH, is_operational=True),
-    "skip_unreadable": Setting(_SWITCH, is_operational=True),
-    "limit_images": Setting(_or(None, _whole(1))),
-    "logger": Setting(_group("logger"), is_open=True, is_operational=True),
-    "logger_timeout": Setting(_POSITIVE, is_operational=True),
-    "wandb": Setting(is_open=True, is_operational=True),
-    "launcher": Setting(is_operational=True),
-    "sweep": Setting(is_operational=True),
-    "search": Setting(_group("search"), is_operational=True),
-    "search.trials": Setting(_whole(1, 10_000), is_operational=True),
-    "search.parallel": Setting(_whole(1, 1000), is_operational=True),
-    "search.sampler": Setting(is_open=True, is_operational=True),
-    "cache": Setting(),
-    "cache.features": Setting(_SWITCH),
-    "cache.gigabytes": Setting(Rule(lambda size: _is_number(size) and size >= 0, "at least 0"), is_operational=True),
-    "hardware": Setting(),
-    "hardware.channels_last": Setting(_or("auto", _SWITCH)),
-    "hardware.fused_optimizer": Setting(_or("auto", _SWITCH)),
-    "hardware.workers": Setting(_or("auto", _whole(0)), is_operational=True),
-    "hardware.threads": Setting(_or("auto", _whole(1)), is_operational=True),
+    "out": Key(is_path=True, is_operational=True),
+    "allow_code_change": Key(_SWITCH, is_operational=True),
+    "skip_unreadable": Key(_SWITCH, is_operational=True),
+    "limit_images": Key(_or(None, _whole(1))),
+    "logger": Key(_group("logger"), is_open=True, is_operational=True),
+    "logger_timeout": Key(_POSITIVE, is_operational=True),
+    "wandb": Key(is_open=True, is_operational=True),
+    "launcher": Key(is_operational=True),
+    "sweep": Key(is_operational=True),
+    "search": Key(_group("search"), is_operational=True),
+    "search.trials": Key(_whole(1, 10_000), is_operational=True),
+    "search.parallel": Key(_whole(1, 1000), is_operational=True),
+    "search.sampler": Key(is_open=True, is_operational=True),
+    "cache": Key(),
+    "cache.features": Key(_SWITCH),
+    "cache.gigabytes": Key(Rule(lambda size: _is_number(size) and size >= 0, "at least 0"), is_operational=True),
+    "hardware": Key(),
+    "hardware.channels_last": Key(_or("auto", _SWITCH)),
+    "hardware.fused_optimizer": Key(_or("auto", _SWITCH)),
+    "hardware.workers": Key(_or("auto", _whole(0)), is_operational=True),
+    "hardware.threads": Key(_or("auto", _whole(1)), is_operational=True),
     # The data
-    "data": Setting(),
-    "data.root": Setting(is_path=True),
-    "data.file": Setting(is_path=True),
-    "data.sensor": Setting(is_private=True),
-    "data.sensors": Setting(is_open=True, is_private=True),
-    "data.folders": Setting(is_private=True),
-    "data.columns": Setting(is_private=True),
-    "data.subject_pattern": Setting(is_private=True),
-    "data.sensor_pattern": Setting(is_private=True),
-    "data.dpi": Setting(_or(None, _whole(50, 4000))),
-    "data.ids_restart": Setting(_or(None, _SWITCH)),
-    "data.seed": Setting(_whole(0)),
-    "data.train_subjects": Setting(_whole(1, 100_000)),
-    "data.test_subjects": Setting(_whole(0)),
-    "split": Setting(),
-    "split.seed": Setting(_whole(0)),
-    "split.val_share": Setting(_SHARE, _NO_FOLDS),
-    "split.test_share": Setting(_SHARE),
-    "split.folds": Setting(_whole(2, 1000)),
-    "split.target": Setting(is_private=True),
-    "split.material": Setting(is_private=True),
-    "cv": Setting(_or(None, _whole(2, 100))),
-    "test": Setting(_SWITCH),
+    "data": Key(),
+    "data.root": Key(is_path=True),
+    "data.file": Key(is_path=True),
+    "data.sensor": Key(is_private=True),
+    "data.sensors": Key(is_open=True, is_private=True),
+    "data.folders": Key(is_private=True),
+    "data.columns": Key(is_private=True),
+    "data.subject_pattern": Key(is_private=True),
+    "data.sensor_pattern": Key(is_private=True),
+    "data.dpi": Key(_or(None, _whole(50, 4000))),
+    "data.ids_restart": Key(_or(None, _SWITCH)),
+    "data.seed": Key(_whole(0)),
+    "data.train_subjects": Key(_whole(1, 100_000)),
+    "data.test_subjects": Key(_whole(0)),
+    "split": Key(),
+    "split.seed": Key(_whole(0)),
+    "split.val_share": Key(_SHARE, _NO_FOLDS),
+    "split.test_share": Key(_SHARE),
+    "split.folds": Key(_whole(2, 1000)),
+    "split.target": Key(is_private=True),
+    "split.material": Key(is_private=True),
+    "cv": Key(_or(None, _whole(2, 100))),
+    "test": Key(_SWITCH),
     # The network
-    "model": Setting(is_open=True),
-    "pool": Setting(is_open=True, is_wiring=True),
-    "dropout": Setting(_SHARE, is_wiring=True),
-    "image_size": Setting(_or(None, _whole(32, 4096)), is_wiring=True),
-    "pretrained": Setting(
+    "model": Key(is_open=True),
+    "pool": Key(is_open=True, is_wiring=True),
+    "dropout": Key(_SHARE, is_wiring=True),
+    "image_size": Key(_or(None, _whole(32, 4096)), is_wiring=True),
+    "pretrained": Key(
         Rule(lambda value: isinstance(value, bool | str), "true, false, a file or hf-hub:NAME"),
         _NEW_WEIGHTS,
         is_wiring=True,
         is_path=True,
     ),
-    "model.pretrained": Setting(is_open=True, is_path=True),
-    "init": Setting(is_path=True),
-    "run": Setting(is_path=True),
-    "classifier": Setting(only_for="probe", is_open=True),
-    "features": Setting(_one_of("pooled", "maps", "lbp")),
+    "model.pretrained": Key(is_open=True, is_path=True),
+    "init": Key(is_path=True),
+    "run": Key(is_path=True),
+    "classifier": Key(only_for="probe", is_open=True),
+    "features": Key(_one_of("pooled", "maps", "lbp")),
     # Choosing
-    "seed": Setting(_whole(0)),
-    "threshold": Setting(),
-    "allow_lenient": Setting(_SWITCH, only_for="calibrate"),
-    "monitor": Setting(_one_of(*MONITORS)),
-    "patience": Setting(_or(None, _whole(1)), only_for="train", is_wiring=True),
-    "prune": Setting(_SWITCH, only_for="train", is_operational=True),
-    "pruner": Setting(
-        None, Rule(lambda job: job["prune"], "add prune=true"), "train", is_open=True, is_operational=True
-    ),
+    "seed": Key(_whole(0)),
+    "threshold": Key(),
+    "allow_lenient": Key(_SWITCH, only_for="calibrate"),
+    "monitor": Key(_one_of(*MONITORS)),
+    "patience": Key(_or(None, _whole(1)), only_for="train", is_wiring=True),
+    "prune": Key(_SWITCH, only_for="train", is_operational=True),
+    "pruner": Key(None, Rule(lambda job: job["prune"], "add prune=true"), "train", is_open=True, is_operational=True),
     # Training
-    "lr": Setting(_POSITIVE, only_for="train"),
-    "epochs": Setting(_whole(1), only_for="train"),
-    "batch_size": Setting(_whole(2), only_for="train"),
-    "freeze": Setting(_SWITCH, only_for="train"),
-    "balance": Setting(_SWITCH, only_for="train"),
-    "label_smoothing": Setting(_SHARE, only_for="train"),
-    "augment": Setting(_SWITCH, only_for="train"),
-    "augmentation": Setting(needs=_AUGMENTED, only_for="train", is_open=True),
-    "views": Setting(
+    "lr": Key(_POSITIVE, only_for="train"),
+    "epochs": Key(_whole(1), only_for="train"),
+    "batch_size": Key(_whole(2), only_for="train"),
+    "freeze": Key(_SWITCH, only_for="train"),
+    "balance": Key(_SWITCH, only_for="train"),
+    "label_smoothing": Key(_SHARE, only_for="train"),
+    "augment": Key(_SWITCH, only_for="train"),
+    "augmentation": Key(needs=_AUGMENTED, only_for="train", is_open=True),
+    "views": Key(
         _or(None, _whole(1, 100)),
         Rule(lambda job: job["augment"] and not job["patches"], "it needs augment=true, and whole images"),
         only_for="train",
     ),
-    "attacks": Setting(only_for="train", is_open=True),
-    "attacks.views": Setting(
+    "attacks": Key(only_for="train", is_open=True),
+    "attacks.views": Key(
         _whole(0, 100), Rule(lambda job: job["augment"] and job["views"], "it needs augment=true and views"), "train"
     ),
-    "patches": Setting(only_for="train", is_open=True),
-    "patches.per_image": Setting(_whole(1), only_for="train"),
-    "patches.imitated_share": Setting(_SHARE, only_for="train"),
-    "module": Setting(only_for="train", is_open=True),
-    "loss": Setting(_group("loss"), only_for="train", is_open=True),
-    "optimizer": Setting(_group("optimizer"), only_for="train", is_open=True),
+    "patches": Key(only_for="train", is_open=True),
+    "patches.per_image": Key(_whole(1), only_for="train"),
+    "patches.imitated_share": Key(_SHARE, only_for="train"),
+    "module": Key(only_for="train", is_open=True),
+    "loss": Key(_group("loss"), only_for="train", is_open=True),
+    "optimizer": Key(_group("optimizer"), only_for="train", is_open=True),
     "optimizer.lr": _instead("use lr"),
-    "schedule": Setting(_group("schedule"), only_for="train", is_open=True),
-    "schedule.interval": Setting(_one_of("step", "epoch"), only_for="train", is_open=True),
-    "callbacks": Setting(only_for="train", is_open=True),
+    "schedule": Key(_group("schedule"), only_for="train", is_open=True),
+    "schedule.interval": Key(_one_of("step", "epoch"), only_for="train", is_open=True),
+    "callbacks": Key(only_for="train", is_open=True),
     # Lightning's Trainer
-    "trainer": Setting(only_for="train", is_open=True),
-    "trainer.accelerator": Setting(),
-    "trainer.devices": Setting(),
-    "trainer.strategy": Setting(_one_of("auto", "ddp", "ddp_spawn"), only_for="train"),
-    "trainer.num_nodes": Setting(Rule(lambda nodes: nodes == 1, "1, because a job runs on one machine"), is_open=True),
-    "trainer.sync_batchnorm": Setting(_SWITCH, _SEVERAL_DEVICES, only_for="train", is_open=True),
-    "trainer.accumulate_grad_batches": Setting(_whole(1), _NOT_GD, only_for="train", is_open=True),
-    "trainer.enable_progress_bar": Setting(_SWITCH, only_for="train", is_operational=True),
+    "trainer": Key(only_for="train", is_open=True),
+    "trainer.accelerator": Key(),
+    "trainer.devices": Key(),
+    "trainer.strategy": Key(_one_of("auto", "ddp", "ddp_spawn"), only_for="train"),
+    "trainer.num_nodes": Key(Rule(lambda nodes: nodes == 1, "1, because a job runs on one machine"), is_open=True),
+    "trainer.sync_batchnorm": Key(_SWITCH, _SEVERAL_DEVICES, only_for="train", is_open=True),
+    "trainer.accumulate_grad_batches": Key(_whole(1), _NOT_GD, only_for="train", is_open=True),
+    "trainer.enable_progress_bar": Key(_SWITCH, only_for="train", is_operational=True),
     "trainer.max_epochs": _instead("use epochs"),
     "trainer.callbacks": _instead("use +callbacks.NAME._target_=CLASS"),
     "trainer.logger": _instead("use logger=NAME"),
@@ -186,8 +184,8 @@ SETTINGS = {
 }
 
 
-def setting(key: str) -> Setting:
+def setting(key: str) -> Key:
     """The key's own entry, or that of the nearest node above it."""
     while key and key not in SETTINGS:
         key = key.rpartition(".")[0]
-    return SETTINGS.get(key, Setting())
+    return SETTINGS.get(key, Key())
