@@ -32,7 +32,7 @@ class Output:
         if self._is_stream:
             return
         self._target = path.resolve()
-        if self._target.name.lower() in _RUN_FILES and _is_run_folder(self._target.parent):
+        if self._target.name.lower() in _RUN_FILES and is_run_folder(self._target.parent):
             raise InputError(f"{path} belongs to a run, and is never replaced: choose another output")
         if not path.exists():
             return
@@ -73,13 +73,13 @@ class Output:
         return {}
 
 
-def _is_run_folder(folder: Path) -> bool:
+def is_run_folder(folder: Path) -> bool:
     return (folder / "config.yaml").exists() and (folder / "images.csv").exists()
 
 
 def _is_format_1_output(file: Path) -> bool:
     """Format 1 kept no ledger, but wrote these names into its own folders."""
-    if _is_run_folder(file.parent):
+    if is_run_folder(file.parent):
         return file.name in ("explain.html", "model.onnx", "report.html", "report.md", "report.tex")
     stamp = file.with_name(".source")
     is_launch_output = file.name in ("results.csv", "report.html", "report.md", "report.tex")

@@ -16,6 +16,7 @@ def main(argv: list[str]) -> None:
         from fld.reporting.page import write_report
         from fld.reporting.summary import console_summary
         from fld.runs.folder import RunFolder
+        from fld.runs.ranking import Ranking
 
         runs: dict[Path, RunFolder] = {}
         for folder in arguments.folders:
@@ -25,8 +26,9 @@ def main(argv: list[str]) -> None:
         output = arguments.output or (arguments.folders[0] if len(arguments.folders) == 1 else Path()) / "report.html"
         if output.suffix != ".html":
             raise InputError(f"--output must end in .html, not {output.name}")
-        written = write_report(list(runs.values()), output, is_named=bool(arguments.output))
-        print(f"{console_summary(list(runs.values()))}\n\nWrote {listing(written)}")
+        ranking = Ranking(list(runs.values()))
+        written = write_report(ranking, output, is_named=bool(arguments.output))
+        print(f"{console_summary(ranking)}\n\nWrote {listing(written)}")
 
 
 if __name__ == "__main__":

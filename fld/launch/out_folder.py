@@ -10,10 +10,11 @@ from fld.console import command_text, say
 from fld.errors import InputError
 from fld.files import source_digest, write_text
 from fld.launch.plan import PlannedJob
-from fld.outputs import Output
+from fld.outputs import Output, is_run_folder
 from fld.reporting.summary import console_summary
 from fld.runs.folder import RunFolder
 from fld.runs.formats import FORMAT
+from fld.runs.ranking import Ranking
 from fld.runs.results import job_table
 
 
@@ -25,7 +26,7 @@ class OutFolder:
 
     def begin(self, allow_code_change: bool) -> None:
         """Refuse now what would be refused after the work."""
-        if (self.path / "images.csv").exists() and (self.path / "config.yaml").exists():
+        if is_run_folder(self.path):
             raise InputError(f"{self.path} is one job's folder: to continue its launch, use out={self.path.parent}")
         with self._lock:
             for name in ("results.csv", "report.html"):
@@ -65,16 +66,16 @@ class OutFolder:
 
     def summarise(self, with_report: bool) -> None:
         with self._lock:
-            runs = self.runs()
-            print(f"\n{console_summary(runs)}\n", flush=True)
+            ranking = Ranking(self.runs())
+            print(f"\n{console_summary(ranking)}\n", flush=True)
             try:
-                Output(self.path / "results.csv").write_csv(job_table(runs))
+                Output(self.path / "results.csv").write_csv(job_table(ranking))
             except PermissionError:
                 say("results.csv is open in another program, or read-only: free it, and repeat the command")
             if with_report:
                 from fld.reporting.page import write_report
 
-                write_report(runs, self.path / "report.html")
+                write_report(ranking, self.path / "report.html")
                 say(f"Report: {self.path / 'report.html'}")
         if offline := sorted(map(str, self.path.glob("*/wandb/offline-run-*"))):
             pattern = f"{command_text([str(self.path)])}/*/wandb/offline-run-*"

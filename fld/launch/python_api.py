@@ -19,6 +19,7 @@ from fld.launch.plan import PlannedJob, Planner
 from fld.launch.request import Request
 from fld.machine import Share
 from fld.runs.outcome import finish
+from fld.runs.ranking import Ranking
 from fld.runs.results import job_table
 from fld.runs.settings import identity
 
@@ -84,5 +85,5 @@ def run(*arguments: str, command: str) -> pd.DataFrame:
     if run_launch(request, request.jobs()) == INTERRUPTED:
         raise KeyboardInterrupt
     runs = OutFolder(request.out).runs()
-    table = job_table(runs)
+    table = job_table(Ranking(runs))
     return table.assign(folder=[request.out / name for name in table.job])

@@ -1,6 +1,5 @@
 """report.html: one file that opens offline."""
 
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,6 @@ from fld.reporting.grids import grids
 from fld.reporting.published import beside_published
 from fld.reporting.verdict import verdicts
 from fld.reporting.wording import RATE_NAMES, percent, setting_label, threshold_text
-from fld.runs.folder import RunFolder
 from fld.runs.ranking import Ranking
 from fld.runs.results import marks_of
 
@@ -43,9 +41,9 @@ def render(template: str, **context: Any) -> str:
     return environment.get_template(template).render(context)
 
 
-def write_report(runs: Sequence[RunFolder], output: Path, *, is_named: bool = False) -> list[Path]:
+def write_report(ranking: Ranking, output: Path, *, is_named: bool = False) -> list[Path]:
     """Also writes the table beside it, as .md and .tex, unless those are someone else's. Returns what it wrote."""
-    page, ranking = Output(output, is_named=is_named), Ranking(runs)
+    page = Output(output, is_named=is_named)
     table = tables.setting_cells(ranking)
     texts = {".md": tables.markdown(table), ".tex": tables.latex(table)}
     page.write_text(_page(ranking, table, texts))

@@ -1,18 +1,14 @@
 """What the console shows at the end of a launch."""
 
-from collections.abc import Sequence
-
 from tabulate import tabulate
 
 from fld.reporting import tables
 from fld.reporting.verdict import Verdict, verdicts
-from fld.runs.folder import RunFolder
 from fld.runs.ranking import Ranking
 
 
-def console_summary(runs: Sequence[RunFolder]) -> str:
+def console_summary(ranking: Ranking) -> str:
     """The jobs, the settings if they hold several jobs, and which to take."""
-    ranking = Ranking(runs)
     parts = [tables.plain(tables.job_cells(ranking))]
     if len(ranking.settings) > 1 and tables.has_seeds_or_folds(ranking):
         parts.append(tables.plain(tables.setting_cells(ranking)))

@@ -22,11 +22,10 @@ _STANDING = ["group", "rank", "standing", "p_value", "ranked_by"]
 _REPEATS = {"data.sensor": "sensors", "split.fold": "folds"}
 
 
-def job_table(runs: Sequence[RunFolder]) -> pd.DataFrame:
-    """results.csv. Its rows are in the order of `runs`, and a job has the rank and standing of its setting."""
-    ranking = Ranking(runs)
+def job_table(ranking: Ranking) -> pd.DataFrame:
+    """results.csv. Its rows are in the order of the runs, and a job has the rank and standing of its setting."""
     columns = ["job", *ranking.values, "status", *_STANDING, "marks", "sensor", "images", *NUMBERS, "error", "note"]
-    if any(run.job.trial is not None for run in runs):
+    if any(run.job.trial is not None for run in ranking.runs):
         columns.insert(1, "trial")
     table = pd.DataFrame(job_rows(ranking), columns=columns).astype(dict.fromkeys(NUMBERS, float))
     return table.astype({name: "Int64" for name in ("group", "rank", "trial") if name in table})

@@ -11,13 +11,21 @@ from tests.helpers import runs_in
 from tests.reporting.written_runs import samples_of, write_run
 
 
+def table_of(runs):
+    return job_table(Ranking(runs))
+
+
+def summary_of(runs):
+    return console_summary(Ranking(runs))
+
+
 def test_equal_figures_and_those_within_noise_tie_and_the_loss_orders_them(tmp_path):
     runs = [write_run(tmp_path, {"lr": lr}, val=val) for lr, val in enumerate([8, 10, 3.5, 0.5], start=1)]
-    table = job_table(runs)
+    table = table_of(runs)
     assert table.val_ace[0] == table.val_ace[1] == 0 < table.val_ace[2]
     assert table["rank"].tolist() == [2, 1, 3, 4]
     assert table.standing.tolist() == ["tie", "tie", "tie", "behind"]
-    summary = console_summary(runs)
+    summary = summary_of(runs)
     assert "3 of 4 settings tie on validation ACE" in summary
     assert f"take lr=2: of the 2 with the same ACE, it has the lowest loss, {table.val_loss[1]:#.4g}" in summary
     assert summary.endswith("fld train lr=2")
@@ -26,7 +34,7 @@ def test_equal_figures_and_those_within_noise_tie_and_the_loss_orders_them(tmp_p
 def test_test_scores_change_no_rank_standing_or_p_value(tmp_path):
     def standings(out, tests):
         runs = [write_run(out, {"lr": val}, val=val, test=test) for val, test in zip((6, 1), tests, strict=True)]
-        return job_table(runs)[["rank", "standing", "p_value"]]
+        return table_of(runs)[["rank", "standing", "p_value"]]
 
     agreeing = standings(tmp_path / "a", (6, 1))
     assert agreeing.equals(standings(tmp_path / "b", (0, 9)))
@@ -40,7 +48,7 @@ def test_the_monitored_figure_ranks(tmp_path, monitor, ranks):
         write_run(tmp_path, {"threshold": threshold}, val=val, untyped={"monitor": monitor})
         for threshold, val in ((1.0, 8), (0.5, 1.5))
     ]
-    table = job_table(runs)
+    table = table_of(runs)
     assert table["rank"].tolist() == ranks and set(table.ranked_by) == {f"val_{monitor}"}
     assert set(table.standing) == {"best", "behind"}
 
@@ -50,13 +58,13 @@ def test_folds_are_pooled_into_one_verdict_each_with_its_own_threshold(tmp_path)
         swept = {"lr": lr, "split.fold": fold}
         write_run(tmp_path, swept, val=val, noise=fold, samples=samples_of(fold=fold), untyped={"threshold": "eer"})
     runs = runs_in(tmp_path)
-    table, summary = job_table(runs), console_summary(runs)
+    table, summary = table_of(runs), summary_of(runs)
     assert table["rank"].tolist() == [2, 2, 2, 1, 1, 1]
     assert summary.count("Take ") == 1 and "Take lr=2\n" in summary and summary.endswith("fld train lr=2")
     assert f"ACE {100 * table.val_ace[3:].mean():.2f}% (95% interval" in summary and "180 images of 3 pooled" in summary
 
     (runs[0].path / "metrics.json").unlink()
-    assert "not ranked against each other\nThey pool different folds" in console_summary(runs_in(tmp_path))
+    assert "not ranked against each other\nThey pool different folds" in summary_of(runs_in(tmp_path))
 
 
 def test_seeds_share_a_rank_and_a_copied_folder_is_not_another(tmp_path):
@@ -64,7 +72,7 @@ def test_seeds_share_a_rank_and_a_copied_folder_is_not_another(tmp_path):
     shutil.copytree(runs[0].path, tmp_path / "the copy")
     (setting,) = Ranking(runs_in(tmp_path)).settings
     assert len(setting.seeds) == 2
-    assert "the same job as" in console_summary(runs_in(tmp_path))
+    assert "the same job as" in summary_of(runs_in(tmp_path))
 
 
 def test_what_differs_untyped_is_shown_and_never_folded_as_seeds(tmp_path):
@@ -88,18 +96,18 @@ def test_only_the_same_validation_images_compete(tmp_path):
     plain = write_run(tmp_path, {"lr": 1})
     crossed = write_run(tmp_path, {"lr": 2}, untyped={"cv": 5})
     moved_and_untested = samples[samples.split != "test"].assign(path="/moved" + samples.path)
-    assert job_table([plain, write_run(tmp_path, {"lr": 3}, samples=moved_and_untested)]).group.tolist() == [1, 1]
-    assert job_table([plain, crossed]).group.tolist() == [1, 2]
-    summary = console_summary([plain, crossed])
+    assert table_of([plain, write_run(tmp_path, {"lr": 3}, samples=moved_and_untested)]).group.tolist() == [1, 1]
+    assert table_of([plain, crossed]).group.tolist() == [1, 2]
+    summary = summary_of([plain, crossed])
     assert "not ranked against each other" in summary and "give them all cv=5" in summary
 
 
 def test_pruned_and_failed_jobs_are_rows_that_say_so(tmp_path):
     runs = [write_run(tmp_path, {"lr": lr}, end=end) for lr, end in enumerate(["pruned", "failed", ""])]
-    table, summary = job_table(runs), console_summary(runs)
+    table, summary = table_of(runs), summary_of(runs)
     assert table.status.tolist() == ["pruned", "failed", "finished"] and table["rank"].isna().tolist()[:2] == [True] * 2
     assert "pruned after epoch 3" in summary and "failed: RuntimeError: out of memory" in summary
-    assert console_summary(runs[:2]).endswith("No job has finished")
+    assert summary_of(runs[:2]).endswith("No job has finished")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +120,7 @@ def test_pruned_and_failed_jobs_are_rows_that_say_so(tmp_path):
 )
 def test_one_line_says_whether_the_test_set_met_the_target(tmp_path, target, test, outcome):
     run = write_run(tmp_path, {"threshold": target}, test=test)
-    (line,) = [line for line in console_summary([run]).splitlines() if line.startswith("Target")]
+    (line,) = [line for line in summary_of([run]).splitlines() if line.startswith("Target")]
     figures = rates(run.scores().query("split == 'test'"), run.metrics["threshold"])
     assert outcome in line
     assert all(f"{name.upper()} {100 * figures[name]:.2f}% (95% interval" in line for name in ("apcer", "bpcer"))
@@ -120,11 +128,11 @@ def test_one_line_says_whether_the_test_set_met_the_target(tmp_path, target, tes
 
 def test_a_target_without_test_images_is_not_called_met(tmp_path):
     run = write_run(tmp_path, {"threshold": "bpcer:1%"}, samples=samples_of().query("split != 'test'"))
-    assert "BPCER at most 1% was not checked" in console_summary([run])
+    assert "BPCER at most 1% was not checked" in summary_of([run])
 
 
 def test_results_csv_keeps_its_columns(tmp_path):
-    table = job_table([write_run(tmp_path, facts={"guard_refused": {"val": None, "test": 0.25}})])
+    table = table_of([write_run(tmp_path, facts={"guard_refused": {"val": None, "test": 0.25}})])
     released = "job status rank marks sensor images threshold_used val_ace val_loss test_ace_low test_ace_high seconds"
     assert {*released.split(), "test_known_apcer_pooled", "test_unknown_apcer_pooled", "error"} <= set(table)
     assert table.test_guard_refused[0] == 0.25

@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 
+from fld.runs.ranking import Ranking
 from fld.runs.results import job_table
 from tests.helpers import QUICK, launch, results, run_fld, runs_in
 from tests.reporting.written_runs import KEPT_EPOCH, samples_of, write_run
@@ -104,7 +105,7 @@ def test_nothing_is_claimed_about_pairs_without_rank_1(tmp_path):
 def test_seeds_fold_into_mean_and_spread_and_each_has_its_own_row_and_counts(tmp_path):
     runs = [write_run(tmp_path, {"seed": seed}, val=1, noise=seed) for seed in range(3)]
     words = words_of(page_of(tmp_path))
-    aces = 100 * job_table(runs).test_ace
+    aces = 100 * job_table(Ranking(runs)).test_ace
     assert f"{aces.mean():.2f} ± {aces.std():.2f}" in (tmp_path / "report.md").read_text().splitlines()[2]
     assert rf"{aces.mean():.2f} $\pm$ {aces.std():.2f}" in (tmp_path / "report.tex").read_text()
     for seed, run in enumerate(runs):
