@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from benchmarks.commands import write_set
 from benchmarks.timing import fld
 
@@ -17,7 +19,7 @@ def compare(work: Work, other: Path) -> None:
         theirs, ours = work(other, Path(first)), work(None, Path(second))
     for name, seconds in ours.items():
         print(
-            f"{name:<32} other {theirs[name]:6.1f} s   this {seconds:6.1f} s   {theirs[name] / seconds:.2f}x",
+            f"{name:<32} other {theirs[name]:7.2f} s   this {seconds:7.2f} s   {theirs[name] / seconds:.2f}x",
             flush=True,
         )
 
@@ -52,7 +54,10 @@ def pooling(prints: Path, epochs: int) -> Work:
             "data=folder",
             f"data.root={prints}/Alpha",
         ]
-        return {"the pooling sweep": fld("train", *job, f"out={scratch}/out", cache=scratch, source=source).seconds}
+        seconds = fld("train", *job, f"out={scratch}/out", cache=scratch, source=source).seconds
+        images = (pd.read_csv(next(scratch.glob("out/*/samples.csv"))).split == "train").sum()
+        print(f"{source or 'This checkout'} trains on {images} images")
+        return {"the pooling sweep": seconds, "the same, per training image": seconds / images}
 
     return work
 
