@@ -18,7 +18,8 @@ def listing(items: Iterable[object], most: int = 10) -> str:
 
 
 def missing_extra(purpose: str, extra: str) -> str:
-    return f"{purpose} needs the '{extra}' extra: run pip install '.[{extra}]' in fld's source folder"
+    commands = f"pip install '.[{extra}]' in fld's source folder, or pip install 'fld[{extra}] @ URL' for a git URL"
+    return f"{purpose} needs the '{extra}' extra: run {commands}"
 
 
 def first_cause(error: BaseException) -> BaseException:
