@@ -1,5 +1,6 @@
 """A job's images by row, as 8-bit pixels."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from fld.models.finger import has_finger
 from fld.models.forward import across_cores
 
 _MEMORY_BYTES = 2**29
-_SHOWS_FINGER: dict[str, bool] = {}  # spares the later jobs of a sweep a file for each image
+_measured: dict[str, np.ndarray] = {}  # the later jobs of a sweep may take other subsets of the same images
 
 
 class Memory(dict[int, np.ndarray]):
@@ -55,19 +56,29 @@ class Images:
         """A cache key for something that the models' code derives from one image."""
         return digest([self.digests[row], self.dpis[row], source_digest("models/*.py"), recipe])
 
+    def measure(
+        self, rows: Iterable[int], recipe: object, compute: Callable[[list[int]], Iterable[np.ndarray]]
+    ) -> np.ndarray:
+        """A few numbers for each row. They share one cache entry, since a file each would cost as much as they do."""
+        keys = {row: self.key(row, recipe) for row in rows}
+        if unseen := [row for row, key in keys.items() if key not in _measured]:
+            unseen_keys = [keys[row] for row in unseen]
+            found = self.cache.get_or_compute(digest(unseen_keys), lambda: np.array(list(compute(unseen))))
+            _measured.update(zip(unseen_keys, found, strict=True))
+        return np.array([_measured[key] for key in keys.values()])
+
     def usable(self) -> np.ndarray:
         """For each row, whether its image can be read and shows a finger."""
-        keys = [self.key(row, "finger") for row in range(len(self.paths))]
-        unseen = [row for row, key in enumerate(keys) if key not in _SHOWS_FINGER]
-        seen = across_cores(self._sees_finger, progress(unseen, "Looking for fingers"))
-        _SHOWS_FINGER.update(zip([keys[row] for row in unseen], seen, strict=True))
-        return np.array([_SHOWS_FINGER[key] for key in keys], bool)
 
-    def _sees_finger(self, row: int) -> bool:
-        def look() -> np.ndarray:
-            return has_finger(torch.from_numpy(self.pixels(row))[None], self.dpis[row]).numpy()
+        def look(rows: list[int]) -> Iterable[np.ndarray]:
+            return across_cores(self._sees_finger, progress(rows, "Looking for fingers"))
 
-        return bool(self.digests[row] and self.cache.get_or_compute(self.key(row, "finger"), look)[0])
+        return self.measure(range(len(self.paths)), "finger", look)
+
+    def _sees_finger(self, row: int) -> np.ndarray:
+        if not self.digests[row]:
+            return np.array(False)
+        return has_finger(torch.from_numpy(self.pixels(row))[None], self.dpis[row])[0].numpy()
 
 
 def usable_rows(samples: pd.DataFrame, images: Images) -> np.ndarray:

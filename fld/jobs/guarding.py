@@ -1,7 +1,7 @@
 """Fitting a job's guard, and finding which of its images the guard refuses."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ _MOST_IMAGES = 1000  # of a sensor; more would not move its ellipsoids
 _VIEWS = 2  # changed copies of each image, for a model that trains on such
 _MARGIN, _MARGIN_WITH_VIEWS = 1.45, 1.35  # changed views already reach beyond what new people add
 _LEAST_COMPRESSED_SHARE = 0.1  # a stray JPEG file teaches a network nothing
-_described: dict[str, np.ndarray] = {}  # spares the later jobs of a sweep a file for each image
 
 
 def fit_guard(
@@ -99,19 +98,15 @@ def _describe(
     """Statistics by row and view, the unchanged image first. They depend on no seed, so that a sweep shares them."""
     changes = [settings, source_digest("images/*.py"), class_sources(augmentation)] if augmentation else None
     recipe, statistics = digest(["guard", changes]), Statistics()
-    keys = {row: images.key(row, recipe) for row in rows.tolist()}
 
     def compute(row: int) -> np.ndarray:
         pixels, random = images.pixels(row), np.random.default_rng(int(images.digests[row], 16))
         views = [pixels, *(augmentation(pixels, random) for _ in range(_VIEWS) if augmentation)]
         return torch.cat([statistics(torch.tensor(view.copy())[None], images.dpis[row]) for view in views]).numpy()
 
-    def stored(row: int) -> np.ndarray:
-        return images.cache.get_or_compute(keys[row], partial(compute, row))
+    def describe(unseen: list[int]) -> Iterable[np.ndarray]:
+        shown = progress(unseen, "Describing images")
+        # An augmentation may keep its generator between calls, so it never runs on two threads.
+        return map(compute, shown) if augmentation else across_cores(compute, shown)
 
-    unseen = [row for row, key in keys.items() if key not in _described]
-    shown = progress(unseen, "Describing images")
-    # An augmentation may keep its generator between calls, so it never runs on two threads.
-    found = map(stored, shown) if augmentation else across_cores(stored, shown)
-    _described.update(zip([keys[row] for row in unseen], found, strict=True))
-    return np.array([_described[key] for key in keys.values()])
+    return images.measure(rows.tolist(), recipe, describe)
