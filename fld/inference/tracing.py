@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from fld.inference.onnx_detector import open_session
 
-WORTH_TRACING = 200  # images. A trace takes about a second, and saves half of each image's time.
+WORTH_TRACING = 200  # images. A trace takes under a second, and saves half of each image's time.
 _OPSET = 17
+_EXPORTER = "torch.onnx._internal.torchscript_exporter"
 Traced = Callable[..., list[np.ndarray]]
 
 
@@ -38,8 +39,13 @@ def traced(module: nn.Module, inputs: tuple[Tensor, ...], others: tuple[Tensor, 
 
 def _graph(module: nn.Module, inputs: tuple[Tensor, ...], names: list[str]) -> bytes:
     graph = io.BytesIO()
-    # When it fails, it prints the whole graph to standard output, among the scores, and no option stops that.
-    with warnings.catch_warnings(action="ignore"), patch.object(torch._C, "_jit_onnx_log"):
+    with (
+        warnings.catch_warnings(action="ignore"),
+        # When it fails, it prints the whole graph to standard output, among the scores, and no option stops that.
+        patch.object(torch._C, "_jit_onnx_log"),
+        # This step adds ONNX Script functions, of which there are none. Its imports take half of a trace's time.
+        patch(f"{_EXPORTER}.onnx_proto_utils._add_onnxscript_fn", lambda model, opsets: model),
+    ):
         for operator, translation in _MISSING_OPERATORS.items():
             torch.onnx.register_custom_op_symbolic(f"aten::{operator}", translation, _OPSET)
         torch.onnx.export(module, inputs, graph, input_names=names, opset_version=_OPSET, dynamo=False)  # type: ignore[arg-type]
