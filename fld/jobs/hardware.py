@@ -1,5 +1,6 @@
 """The fastest settings for this machine and this network, unless the user has chosen."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -99,6 +100,9 @@ def _device(trainer: Mapping[str, Any], share: Share) -> torch.device:
         raise InputError(f"trainer.accelerator={wanted}, but {obstacle or 'torch sees no such device'}")
     if obstacle:
         say_once(f"Using the CPU, because {obstacle}")
+    if not torch.cuda.is_available():
+        # With Lightning's setting, torch would look for NVIDIA's library again at each step of an optimiser.
+        os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "0"
     return torch.device("cpu")
 
 
