@@ -39,7 +39,6 @@ class Patches:
             if row not in self._cells:
                 self._cells[row] = ridge_cells(image)[0, 0].nonzero().short().numpy()
         cells = self._cells[row]
-        cells = self._cells[row]
         top, left = (
             max(0, min(CELL * cell + int(CELL * random.random()) - self.size // 2, side - self.size))
             for cell, side in zip(cells[random.integers(len(cells))].tolist(), pixels.shape, strict=True)
