@@ -1,7 +1,6 @@
 """This checkout beside another one of fld, on the same images and from a cold cache. Run it on an idle machine."""
 
 import argparse
-import json
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,26 +21,6 @@ def compare(work: Work, other: Path) -> None:
             f"{name:<32} other {theirs[name]:7.2f} s   this {seconds:7.2f} s   {theirs[name] / seconds:.2f}x",
             flush=True,
         )
-
-
-def training(data: list[str]) -> Work:
-    """What `make bench` times."""
-
-    def work(source: Path | None, scratch: Path) -> dict[str, float]:
-        def train(name: str, *more: str) -> float:
-            return fld(
-                "train", *data, *more, f"out={scratch / name}", cache=scratch / f"cache-{name}", source=source
-            ).seconds
-
-        seconds = {
-            "effb0_se, one run": train("one"),
-            "effb0_se, nine jobs": train("nine", "-m", "lr=0.01,0.001,0.0001", "dropout=0.1,0.2,0.3"),
-        }
-        train("epoch", "model=resnet50_dual", "epochs=1", "test=false")
-        (metrics,) = scratch.glob("epoch/*/metrics.json")
-        return seconds | {"resnet50_dual epoch": json.loads(metrics.read_text())["training_seconds"]}
-
-    return work
 
 
 def pooling(prints: Path, epochs: int) -> Work:
@@ -82,15 +61,12 @@ def scoring(images: Path) -> Work:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="a checkout, such as one of the last release")
-    parser.add_argument("part", choices=["training", "pooling", "scoring"])
-    parser.add_argument("--data", type=Path, help="for `training`: a folder for data=folder")
+    parser.add_argument("part", choices=["pooling", "scoring"])
     parser.add_argument("--epochs", type=int, default=20, help="for `pooling`")
     arguments = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)
-        if arguments.part == "training":
-            compare(training(["data=folder", f"data.root={arguments.data.absolute()}"]), arguments.other)
-        elif arguments.part == "pooling":
+        if arguments.part == "pooling":
             fld("synthesize", folder / "prints", cache=folder)
             compare(pooling(folder / "prints", arguments.epochs), arguments.other)
         else:
